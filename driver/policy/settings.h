@@ -1,0 +1,29 @@
+// What the policy file says about one DSN. docs/policy.md describes each key.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/process.h"
+
+namespace costfence::policy {
+
+enum class Unpriced { refuse, allow };
+
+struct Settings {
+  std::string entry;  // its name under `dsns`, or empty for `defaults` alone
+
+  std::optional<double> max_cost;
+  bool max_cost_from_defaults = false;  // then it is in SQL Server's units
+  Unpriced unpriced = Unpriced::refuse;
+  std::vector<std::string> allow_procedures;
+  Seconds max_seconds{30};  // zero is no limit, here and below
+  Seconds leash_seconds{5};
+  Seconds pricing_seconds{10};  // above zero
+  Seconds cache_seconds{60};
+
+  bool operator==(const Settings&) const = default;
+};
+
+}  // namespace costfence::policy

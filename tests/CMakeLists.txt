@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+
+# One program for each folder of tests/unit, linked to the layer of the same name.
+function(costfence_unit_tests layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  add_executable(${layer}_tests ${sources})
+  target_include_directories(${layer}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${layer}_tests PRIVATE COSTFENCE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimizing test bodies doubles their build time and proves nothing more.
+  target_compile_options(${layer}_tests PRIVATE -O0)
+  target_link_libraries(${layer}_tests PRIVATE costfence_${layer} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${layer} COMMAND ${layer}_tests --gtest_brief=1)
+endfunction()
+
