@@ -1,0 +1,103 @@
+// What an optimizer expects a batch to do, in terms that fit any engine.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "plan/advice.h"
+
+namespace costfence::plan {
+
+// The engine's reply is not a whole plan. The text says what is wrong with it.
+struct Unreadable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Names as the database spells them, unquoted. Parts that the plan leaves out are empty.
+struct Table {
+  std::string database;
+  std::string schema;
+  std::string name;
+
+  bool operator==(const Table&) const = default;
+};
+
+enum class Kind {
+  scan,       // reads a table or an index from end to end
+  seek,       // reads ranges of an index
+  lookup,     // fetches the rest of a row that an index found
+  constants,  // rows spelled out in the statement
+  function,   // rows that a function returns
+  remote,     // work that another server does
+  write,
+  join,
+  aggregate,
+  sort,
+  top,    // stops after a number of rows
+  spool,  // keeps rows to hand them out again
+  check,  // enforces a constraint
+  other,
+};
+
+struct Node {
+  Kind kind = Kind::other;
+  std::string name;  // the engine's own, such as "Clustered Index Scan"
+  std::optional<Table> table;
+
+  std::optional<std::size_t> parent;  // indexes into Plan::nodes
+  std::vector<std::size_t> children;
+
+  double rows = 0;       // returned by one execution
+  double rows_read = 0;  // by one execution, before filtering
+  double executions = 1;
+  double own_cost = 0;  // of all executions
+  double subtree_cost = 0;
+  double full_cost = 0;  // own_cost as it would be without a row goal; never less
+
+  // Has a condition of its own, or for another reason may read any number of rows to return one.
+  bool filters = false;
+  bool stops_at_match = false;  // a join that leaves its last input at the first match (EXISTS)
+  bool row_goal = false;        // the engine says that it priced only the first rows
+
+  // Set where the operator finds its rows by one equality on each of these index columns.
+  std::vector<std::string> equality_key;
+};
+
+struct Plan {
+  // The operators of all statements. A parent comes before its children.
+  std::vector<Node> nodes;
+  // Statements that do work or might, which leaves out SET, transaction control and the like.
+  std::size_t statements = 0;
+
+  double cost = 0;                 // the sum of the root operators
+  std::optional<Advice> unpriced;  // about the first statement that `cost` does not cover
+  // Only reads system catalogs, or returns one row of constants.
+  bool metadata = false;
+  bool changes_database = false;
+
+  // Adds the plan of a later batch. An empty Plan is a fit start.
+  void append(Plan&& later);
+};
+
+// The cost if no filtered scan under a row goal (TOP, EXISTS) finds its rows early.
+double cost_if_unlucky(const Plan& plan);
+
+struct KeyAccess {
+  Table table;
+  std::vector<std::string> columns;
+
+  bool operator==(const KeyAccess&) const = default;
+};
+
+// Set if the plan is one statement that reaches one table, by one equality seek and nothing else.
+// A write may also seek in other tables to check foreign keys. Whether the columns are a unique
+// key is for the catalog to say.
+std::optional<KeyAccess> key_access(const Plan& plan);
+
+// Where most of the cost lies, and what can be done about that kind of operator.
+Advice costliest_operator(const Plan& plan);
+
+}  // namespace costfence::plan
