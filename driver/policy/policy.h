@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "policy/settings.h"
+#include "policy/variables.h"
 
 namespace costfence::policy {
 
-// Reads "FILE:LINE: cause".
+// Reads "FILE:LINE: cause", or "FILE: cause" where no one line is at fault.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -27,8 +28,9 @@ struct Policy {
   Settings defaults;
   std::vector<Settings> entries;  // each with the defaults applied
 
-  // Both throw Error.
+  // All throw Error.
   static Policy parse(std::string_view yaml, std::string path);
+  static Policy parse(std::string_view yaml, std::string path, Variables& variables);
   const Settings& select(const Selector& selector) const;
 };
 
