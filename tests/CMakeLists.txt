@@ -12,3 +12,6 @@ function(costfence_unit_tests layer)
   add_test(NAME ${layer} COMMAND ${layer}_tests --gtest_brief=1)
 endfunction()
 
+costfence_unit_tests(support)
+costfence_unit_tests(policy)
+costfence_unit_tests(plan)
