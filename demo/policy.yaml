@@ -1,0 +1,3 @@
+dsns:
+  shop:
+    max_cost: 1.5
