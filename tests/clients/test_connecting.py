@@ -1,11 +1,12 @@
 """Every way of connecting ends up guarded, and the target gets its keys as they were typed."""
 
+import struct
 from ctypes import c_short, create_string_buffer
 
 import pytest
 
 from tests.clients import odbc, shop
-from tests.clients.checks import refused
+from tests.clients.checks import CHECK_FAILED, refused
 from tests.clients.odbc import NTS
 
 
@@ -96,3 +97,34 @@ def test_connecting_opens_no_side_connection(box, server):
     box.statement(box.guarded)
     bare, guarded = server.record().connections.values()
     assert guarded.round_trips == bare.round_trips
+
+
+def connect_with_token(box, driver, token):
+    connection, data = box.handle(), odbc.wide(token)
+    buffer = create_string_buffer(struct.pack("<I", len(data)) + data)
+    connection.ok("SQLSetConnectAttrW", odbc.SS_ACCESS_TOKEN, buffer, odbc.IS_POINTER)
+    connection.connect(box.by_driver(driver).replace(box.login, ""))
+    buffer.raw = bytes(len(buffer))  # side connections open later, and need their own copy
+    return connection
+
+
+def test_each_access_token_is_priced_as_itself(box, server, microsoft_only):
+    bare = connect_with_token(box, box.driver.name, "token.bare")
+    for token in ("token.one", "token.two"):
+        guarded = connect_with_token(box, box.twin, token)
+        assert guarded.transcript == bare.transcript
+        assert guarded.statement().query(shop.CHEAP) == [("7",)]
+    record = server.record()
+    for events in (record.planned("id = 7"), record.ran("id = 7")):
+        tokens = [record.connections[event.connection].access_token for event in events]
+        assert tokens == ["token.one", "token.two"]
+
+
+def test_no_token_reaches_a_message_or_the_log(box, server, microsoft_only, monkeypatch):
+    log = box.folder / "costfence.log"
+    log.touch()
+    monkeypatch.setenv("COSTFENCE_LOG", str(log))
+    server.configure(max_connections=1)
+    statement = connect_with_token(box, box.twin, "token.secret").statement()
+    message = refused(statement, statement.execute(shop.CHEAP), CHECK_FAILED)
+    assert "token.secret" not in message + log.read_text().replace("\0", "")

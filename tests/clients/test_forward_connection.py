@@ -1,6 +1,5 @@
 """Transactions, attributes and cancelling are the same with the shim and without."""
 
-import struct
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_int, c_short, c_ssize_t, create_string_buffer
 
@@ -69,23 +68,6 @@ def test_catalog_changed_later(compare, server):
         assert connection.statement().query(shop.CHEAP) == [("7",)]
 
     compare(scenario)
-
-
-def test_access_token(box, server, microsoft_only):
-    """The stand-in has no TLS, so the driver may stop short of logging in: it must do so alike."""
-    token = odbc.wide("header.claims.signature")
-    outcomes = []
-    for driver in (box.driver.name, box.twin):
-        connection = box.handle()
-        buffer = create_string_buffer(struct.pack("<I", len(token)) + token)
-        connection.ok("SQLSetConnectAttrW", odbc.SS_ACCESS_TOKEN, buffer, odbc.IS_POINTER)
-        string = box.by_driver(driver)
-        # That a token excludes a password shows that it reached the driver.
-        assert connection.try_connect(string) == ERROR
-        assert "Access Token" in connection.diagnostics()[0].message
-        connection.try_connect(string.replace(box.login, ""))
-        outcomes.append(connection.transcript)
-    assert outcomes[0] == outcomes[1]
 
 
 def test_statement_and_driver_specific_attributes(compare):
