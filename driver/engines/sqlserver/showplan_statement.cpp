@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "engines/sqlserver/lexer.h"
 #include "support/text.h"
 
 namespace costfence::engines::sqlserver {
@@ -90,48 +91,12 @@ constexpr std::size_t max_type_bytes = 40;
 // StatementText is cut at 4,000 characters, less a few for its line ends.
 constexpr std::size_t possibly_cut_bytes = 3900;
 
-bool is_word_character(char c) {
-  return (to_upper(c) >= 'A' && to_upper(c) <= 'Z') || is_digit(c) || c == '_' || c == '@' ||
-         c == '#' || c == '$';
-}
-
-// The length of the comment, quoted text, word or other character that `text` begins with.
-std::size_t first_token_size(std::string_view text) {
-  const auto through = [&](std::string_view ends) {
-    return std::min(text.find_first_of(ends, 1), text.size() - 1) + 1;
-  };
-  if (text.starts_with("--")) return through("\r\n");
-  if (text[0] == '\'' || text[0] == '"') return through(text.substr(0, 1));
-  std::size_t size = 1;
-  if (text[0] == '[') {
-    while (size < text.size() && (text[size] != ']' || text.substr(size, 2) == "]]")) {
-      size += text[size] == ']' ? 2 : 1;
-    }
-  } else if (text.starts_with("/*")) {
-    size = 2;
-    for (int depth = 1; depth > 0 && size < text.size();) {
-      const std::string_view pair = text.substr(size, 2);
-      const int step = int{pair == "/*"} - int{pair == "*/"};
-      depth += step;
-      size += step == 0 ? 1 : 2;
-    }
-  } else if (is_word_character(text[0]) && !is_digit(text[0])) {
-    while (size < text.size() && is_word_character(text[size])) ++size;
-  }
-  return size;
-}
-
 // IF and WHILE have the same type. Their text also holds the comments and declarations before
 // them, which can push the keyword past the cut.
 bool may_be_loop(std::string_view text) {
-  bool decided = text.size() < possibly_cut_bytes;
-  while (!text.empty()) {
-    const std::string_view token = text.substr(0, first_token_size(text));
-    if (same_letters(token, "WHILE")) return true;
-    decided |= same_letters(token, "IF");
-    text.remove_prefix(token.size());
-  }
-  return !decided;
+  const sql::Tokens tokens = lex(text).tokens;
+  return tokens.contain(tokens.all(), {"WHILE"}) ||
+         (text.size() >= possibly_cut_bytes && !tokens.contain(tokens.all(), {"IF"}));
 }
 
 bool has_plan(pugi::xml_node statement) {

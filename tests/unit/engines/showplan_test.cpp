@@ -148,16 +148,20 @@ TEST(Showplan, AProcedureIsPricedOnlyByItsOwnBody) {
   const string body = module("StoredProc", "[dbo].[Report];1", query(scan("7")));
   const string call = statement("EXECUTE PROC", "", "exec report");
   const string holder = tag("StmtSimple", body);
-  for (const string& shown : {statement("EXECUTE PROC", body), call + holder,
-                              call + "</Statements><Statements>" + holder}) {
+  const std::vector<string> with_body = {statement("EXECUTE PROC", body), call + holder,
+                                         call + "</Statements><Statements>" + holder};
+  for (const string& shown : with_body) {
     EXPECT_EQ(why_unpriced(shown), "priced");
     EXPECT_EQ(read(shown).cost, 7);
   }
-  for (const string& hidden : {call + call + holder, call + statement("EXECUTE PROC", body),
-                               statement("EXECUTE PROC", "", "exec other") + holder,
-                               statement("EXECUTE PROC", module("StoredProc", "encrypted", "")),
-                               statement("EXECUTE PROC", module("StoredProc", "outer", call)),
-                               statement("INSERT EXEC", tag("QueryPlan", scan()))}) {
+  const std::vector<string> without_body = {
+      call + call + holder,
+      call + statement("EXECUTE PROC", body),
+      statement("EXECUTE PROC", "", "exec other") + holder,
+      statement("EXECUTE PROC", module("StoredProc", "encrypted", "")),
+      statement("EXECUTE PROC", module("StoredProc", "outer", call)),
+      statement("INSERT EXEC", tag("QueryPlan", scan()))};
+  for (const string& hidden : without_body) {
     EXPECT_THAT(why_unpriced(hidden), HasSubstr("body of a procedure")) << hidden;
   }
   EXPECT_THAT(why_unpriced(tag("StmtSimple", module("UDF", "f", ""))), HasSubstr("function"));
@@ -197,15 +201,21 @@ TEST(Showplan, MetadataIsCatalogsOrOneRowOfConstants) {
         statement("SET ON/OFF") + query(catalog), query(function("[DM_X]"))}) {
     EXPECT_TRUE(read(yes).metadata) << yes;
   }
-  for (const string& no :
-       {statement("SET ON/OFF"), query(ten), query(join(catalog + scan())),
-        query(catalog) + query(scan()), query(catalog) + statement("DROP OBJECT"),
-        query(catalog) + statement("EXECUTE STRING"), query(join(catalog + join(ten + ten))),
-        query(join(catalog + function("[GENERATE_SERIES]"))), query(function("[STRING_SPLIT]")),
-        query(op("Remote Query", "<RemoteQuery/>")),
-        query(op("Insert", tag("Update", object("sys") + catalog))),
-        query(op("Lazy Spool", tag("Spool", catalog, "Stack='true'"))),
-        query(op("Filter", tag("Filter", catalog + "<UserDefinedFunction FunctionName='f'/>")))}) {
+  const std::vector<string> others = {
+      statement("SET ON/OFF"),
+      query(ten),
+      query(join(catalog + scan())),
+      query(catalog) + query(scan()),
+      query(catalog) + statement("DROP OBJECT"),
+      query(catalog) + statement("EXECUTE STRING"),
+      query(join(catalog + join(ten + ten))),
+      query(join(catalog + function("[GENERATE_SERIES]"))),
+      query(function("[STRING_SPLIT]")),
+      query(op("Remote Query", "<RemoteQuery/>")),
+      query(op("Insert", tag("Update", object("sys") + catalog))),
+      query(op("Lazy Spool", tag("Spool", catalog, "Stack='true'"))),
+      query(op("Filter", tag("Filter", catalog + "<UserDefinedFunction FunctionName='f'/>")))};
+  for (const string& no : others) {
     EXPECT_FALSE(read(no).metadata) << no;
   }
 }

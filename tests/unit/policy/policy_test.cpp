@@ -69,8 +69,7 @@ TEST(Policy, TheDsnsOwnEntryWinsThenTheNamedOneThenDefaults) {
 TEST(Policy, ReadsFilesAsPeopleSaveThem) {
   const std::u16string_view wide = u"\uFEFFdefaults:\r\n  max_cost: 1.5\r\n";
   for (const std::string_view yaml : std::initializer_list<std::string_view>{
-           "\xEF\xBB\xBF"
-           "defaults:\r\n  max_cost: 1.5\r\n",
+           "\uFEFFdefaults:\r\n  max_cost: 1.5\r\n",
            "# note\rdefaults:\r  max_cost: 1.5\r",
            "Defaults:\n  MAX_COST: '1.5'",
            "---\ndefaults: {max_cost: \" +15e-1 \", unpriced: Refuse} # note\n...\n",
