@@ -1,0 +1,110 @@
+#include "engines/catalog.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "support/bounded_map.h"
+
+namespace costfence::engines {
+namespace {
+
+constexpr Seconds lifetime{60};
+constexpr Seconds pause_after_failure{5};
+constexpr std::size_t cache_bytes = std::size_t{4} << 20;
+constexpr std::size_t typical_facts_bytes = 1024;
+
+std::atomic<std::uint64_t> ddl_count = 0;
+
+struct Answer {
+  std::uint64_t version = schema_version();
+  CoarseClock::time_point expires = CoarseClock::now() + lifetime;
+  bool arrived = false;
+  std::shared_ptr<const plan::TableFacts> facts;
+};
+
+struct Catalog {
+  std::mutex mutex;
+  std::condition_variable_any arrival;
+  BoundedMap<std::shared_ptr<Answer>> answers{cache_bytes};
+};
+
+// Publishes when the work that holds it is over, however that ended.
+class Delivery {
+ public:
+  explicit Delivery(std::shared_ptr<Answer> answer) : answer_(std::move(answer)) {}
+  Delivery(const Delivery&) = delete;
+  Delivery& operator=(const Delivery&) = delete;
+  ~Delivery() {
+    auto& catalog = process_wide<Catalog>();
+    const std::lock_guard lock(catalog.mutex);
+    if (!facts) answer_->expires = CoarseClock::now() + pause_after_failure;
+    answer_->facts = std::move(facts);
+    answer_->arrived = true;
+    catalog.arrival.notify_all();
+  }
+
+  std::shared_ptr<const plan::TableFacts> facts;
+
+ private:
+  std::shared_ptr<Answer> answer_;
+};
+
+template <class Named>
+Named& continuing(std::vector<Named>& list, const std::string& name) {
+  if (list.empty() || list.back().name != name) list.push_back({name});
+  return list.back();
+}
+
+std::shared_ptr<const plan::TableFacts> to_facts(const plan::Table& table,
+                                                 const std::vector<target::Result>& results) {
+  if (results.empty() || results.front().rows.empty()) return nullptr;
+  auto facts = std::make_shared<plan::TableFacts>();
+  for (const target::Row& row : results.front().rows) {
+    const std::string& kind = row.at(0);
+    if (kind == "partition") {
+      facts->partition_columns.push_back(row.at(2));
+    } else if (kind == "foreign") {
+      plan::ForeignKey& key = continuing(facts->foreign_keys, row.at(1));
+      key.columns.push_back(row.at(2));
+      key.referenced = {table.database, row.at(3), row.at(4)};
+      key.referenced_columns.push_back(row.at(5));
+    } else if (kind != "table") {
+      plan::Index& index = continuing(facts->indexes, row.at(1));
+      index.keys.push_back(row.at(2));
+      index.unique = kind == "unique";
+      index.partial = kind == "partial";
+    }
+  }
+  return facts;
+}
+
+}  // namespace
+
+std::uint64_t schema_version() { return ddl_count.load(std::memory_order_acquire); }
+void schema_changed() { ++ddl_count; }
+
+std::shared_ptr<const plan::TableFacts> look_up_table(std::shared_ptr<const target::Recipe> recipe,
+                                                      const plan::Table& table, std::string query,
+                                                      Seconds patience,
+                                                      const std::stop_token& stop) {
+  auto& catalog = process_wide<Catalog>();
+  const std::string key = recipe->key + query;
+  std::unique_lock lock(catalog.mutex);
+  const auto* const known = catalog.answers.find(key);
+  auto answer = known != nullptr ? *known : nullptr;
+  if (!answer || answer->version != schema_version() || answer->expires < CoarseClock::now()) {
+    answer = std::make_shared<Answer>();
+    catalog.answers.put(key, answer, typical_facts_bytes);
+    lock.unlock();
+    target::start_on_side(std::move(recipe), [delivery = std::make_shared<Delivery>(answer), table,
+                                              query = std::move(query)](target::Lease& lease) {
+      delivery->facts = to_facts(table, lease.session.run(query, lease.stop));
+    });
+    lock.lock();
+  }
+  catalog.arrival.wait_for(lock, stop, patience, [&] { return answer->arrived; });
+  return answer->facts;
+}
+
+}  // namespace costfence::engines

@@ -1,0 +1,94 @@
+// What the gate needs from a kind of database.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "engines/reading.h"
+#include "plan/plan.h"
+#include "plan/table_facts.h"
+#include "policy/settings.h"
+#include "sql/value.h"
+#include "support/process.h"
+#include "target/login.h"
+#include "target/session.h"
+
+namespace costfence::engines {
+
+// Pricing failed through no fault of the statement.
+struct CheckFailed : std::exception {
+  explicit CheckFailed(plan::Advice why) : advice(std::move(why)) {}
+  const char* what() const noexcept override { return advice.cause.c_str(); }
+
+  plan::Advice advice;
+};
+
+// The application's own connection. The gate keeps this up to date.
+struct Caller {
+  target::Session& session;
+  target::Login login;  // fit for another connection: without the caller's transaction mode
+  bool uncommitted_ddl = false;
+};
+
+struct Request {
+  const Reading& reading;
+  std::span<const sql::Value> values;
+  std::size_t bound_parameters = 0;
+  std::stop_token stop;
+};
+
+struct Price {
+  plan::Plan plan;
+  bool shareable = true;  // false if it was made on the caller's connection
+};
+
+// How a statement went on the caller's connection.
+struct Outcome {
+  bool succeeded = false;
+  bool prepared = false;  // or sent with parameters
+};
+
+// One for each connection, which calls it under its lock.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // What is wrong with these settings for this engine, or nothing.
+  virtual std::optional<std::string> objection(const policy::Settings& settings) const = 0;
+
+  virtual std::shared_ptr<const Reading> read(std::string text,
+                                              const policy::Settings& settings) const = 0;
+  // The reading of a batch whose SQL lies in its parameters.
+  virtual std::shared_ptr<const Reading> resolve(const Request& request,
+                                                 const policy::Settings& settings) const = 0;
+
+  // All but the text and the values that a price depends on; the pointer changes when that does.
+  // Null where the price would hold for this connection and this moment only.
+  virtual std::shared_ptr<const std::string> context(const Reading& reading) = 0;
+
+  // Never runs the statement. Throws sql::Error for the server's own objection to it, and
+  // CheckFailed for anything else.
+  virtual Price price(const Request& request) = 0;
+
+  // Null if the catalog has not answered within `patience`.
+  virtual std::shared_ptr<const plan::TableFacts> facts(const plan::Table& table, Seconds patience,
+                                                        const std::stop_token& stop) = 0;
+
+  virtual void ran(const Reading& reading, Outcome outcome) = 0;
+  // The application changed the current database, or the login's attributes.
+  virtual void attributes_changed() = 0;
+  // A pool handed the connection to a new user.
+  virtual void reset() = 0;
+
+  // After `stopped` was cancelled inside a transaction: false unless earlier work is surely intact.
+  virtual bool transaction_survived(const Reading& stopped, const std::stop_token& stop) = 0;
+};
+
+// The engine for the database behind `caller`. Throws target::SetupError.
+std::unique_ptr<Engine> make_engine(Caller& caller);
+
+}  // namespace costfence::engines

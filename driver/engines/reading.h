@@ -1,0 +1,67 @@
+// What an engine learns from a batch's text alone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/advice.h"
+
+namespace costfence::engines {
+
+// In rising order: a batch is what the highest of its statements is.
+enum class Work : std::uint8_t {
+  control,   // transactions and session settings: never priced, stopped or counted
+  ping,      // one row of literals
+  metadata,  // a system procedure that reads the catalog
+  free,      // DDL that touches no rows, or a procedure that the policy allows
+  query,     // needs a price
+};
+
+enum class TransactionStep : std::uint8_t {
+  begin,
+  commit,
+  rollback,
+  start_implicitly,  // from here on, as if autocommit were off
+  start_explicitly,
+};
+
+// Forms whose cost may be the same for all values.
+enum class Shape : std::uint8_t {
+  other,
+  plain_insert,  // INSERT ... VALUES
+  key_filter,    // one table, WHERE a = ? AND b = ?
+};
+
+// Engines extend this with what they need for pricing.
+struct Reading {
+  Reading() = default;
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  virtual ~Reading() = default;
+
+  void raise_to(Work level) { work = level > work ? level : work; }
+  // The first reason is the one that the agent hears.
+  void mark_unpriced(plan::Advice advice) {
+    if (!unpriced) unpriced = std::move(advice);
+    changes_unseen = writes = true;
+  }
+
+  std::string text;
+  std::size_t markers = 0;
+  Work work = Work::control;
+  std::optional<plan::Advice> unpriced;  // the rest of the batch may still have a price
+  bool text_in_parameters = false;       // Engine::resolve() gives the reading that counts
+
+  bool writes = false;          // or may
+  bool changes_schema = false;  // in a way that other connections will see
+  bool changes_unseen = false;  // runs code that might do anything
+  std::vector<TransactionStep> transaction_steps;
+
+  Shape shape = Shape::other;
+  std::string filtered_table;  // for key_filter: the last part of its name
+};
+
+}  // namespace costfence::engines

@@ -1,0 +1,89 @@
+#include "engines/shape.h"
+
+#include <fmt/core.h>
+
+namespace costfence::engines {
+namespace {
+
+using sql::Kind;
+
+bool is_literal(const sql::Tokens& tokens, std::size_t i) {
+  return tokens.kind(i) == Kind::number || tokens.kind(i) == Kind::string;
+}
+
+// a = ? AND b = 5, to the end.
+bool only_equalities(const sql::Tokens& tokens, sql::Range filter) {
+  for (std::size_t i = filter.begin;; i += 3) {
+    if (tokens.dotted_name(i).empty() || !tokens.is(i, '=')) return false;
+    if (tokens.kind(i + 1) != Kind::marker && !is_literal(tokens, i + 1)) return false;
+    if (i + 2 == filter.end) return true;
+    if (!tokens.is(i + 2, "AND")) return false;
+  }
+}
+
+bool has_marker(const sql::Tokens& tokens, sql::Range range) {
+  for (std::size_t i = range.begin; i < range.end; ++i) {
+    if (tokens.kind(i) == Kind::marker) return true;
+  }
+  return false;
+}
+
+// The table of a SELECT, UPDATE or DELETE that names one table and filters it by equalities.
+std::optional<std::string> filtered_table(const sql::Tokens& tokens, sql::Range statement) {
+  const std::size_t where = tokens.find_outermost(statement, {"WHERE"});
+  if (where == statement.end || !only_equalities(tokens, {where + 1, statement.end})) return {};
+  const bool update = tokens.is(statement.begin, "UPDATE");
+  const sql::Range head{statement.begin + 1, where};
+  const std::size_t from = tokens.find_outermost(head, {"FROM"});
+  if (update ? from != where : from == where || has_marker(tokens, head)) return {};
+  std::size_t i = update ? head.begin : from + 1;
+  const auto name = tokens.dotted_name(i);
+  if (tokens.is(i, "AS")) ++i;
+  const bool alone = update ? tokens.is(i, "SET") || tokens.is(i + 1, "SET") : i + 1 >= where;
+  if (name.empty() || !alone) return {};
+  return name.back();
+}
+
+}  // namespace
+
+bool is_ping(const sql::Tokens& tokens, sql::Range statement) {
+  constexpr std::size_t max_tokens = 32;
+  if (!tokens.is(statement.begin, "SELECT") || statement.end - statement.begin > max_tokens) {
+    return false;
+  }
+  const auto items = tokens.split({statement.begin + 1, statement.end}, ',');
+  return !items.empty() && std::ranges::all_of(items, [&](sql::Range item) {
+    const bool aliased = item.end == item.begin + 3 && tokens.is(item.begin + 1, "AS") &&
+                         tokens.is_name(item.begin + 2);
+    return is_literal(tokens, item.begin) && (aliased || item.end == item.begin + 1);
+  });
+}
+
+void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading) {
+  if (tokens.contain({statement.begin + 1, statement.end},
+                     {"SELECT", "JOIN", "TABLE", "EXEC", "EXECUTE"})) {
+    return;
+  }
+  if (tokens.is(statement.begin, "INSERT")) {
+    if (tokens.contain(statement, {"VALUES"})) reading.shape = Shape::plain_insert;
+  } else if (tokens.is_any(statement.begin, {"SELECT", "UPDATE", "DELETE"})) {
+    if (auto table = filtered_table(tokens, statement)) {
+      reading.shape = Shape::key_filter;
+      reading.filtered_table = std::move(*table);
+    }
+  }
+}
+
+std::optional<plan::Advice> too_long(std::string_view text) {
+  if (text.size() <= sql::max_statement_bytes) return std::nullopt;
+  return plan::Advice{fmt::format("the text is longer than {} MB", sql::max_statement_bytes >> 20),
+                      "send it in smaller parts"};
+}
+
+std::optional<plan::Advice> too_deep(const sql::Tokens& tokens) {
+  if (tokens.nesting() <= sql::max_nesting) return std::nullopt;
+  return plan::Advice{fmt::format("parentheses nest deeper than {}", sql::max_nesting),
+                      "flatten the statement"};
+}
+
+}  // namespace costfence::engines

@@ -1,0 +1,49 @@
+#include "engines/sqlserver/edits.h"
+
+#include "engines/sqlserver/calls.h"
+
+namespace costfence::engines::sqlserver {
+
+void drop_estimate_hints(Piece& piece, sql::Range statement) {
+  const sql::Tokens& tokens = piece.lexed.tokens;
+  for (std::size_t i = statement.begin; i < statement.end; ++i) {
+    if (!tokens.is(i, "OPTION") || !tokens.is(i + 1, '(')) continue;
+    const std::size_t end = tokens.after(i + 1);
+    std::string kept;
+    bool dropped = false;
+    for (const sql::Range hint : tokens.split({i + 2, end - 1}, ',')) {
+      if (tokens.is_any(hint.begin, {"FAST", "OPTIMIZE", "QUERYTRACEON", "QUERYRULEOFF"}) ||
+          tokens.spell(hint.begin, {"USE", "HINT"})) {
+        dropped = true;
+      } else {
+        kept += (kept.empty() ? "" : ", ") + std::string(tokens.text(hint));
+      }
+    }
+    if (dropped) piece.replace({i, end}, kept.empty() ? "" : "OPTION (" + kept + ")");
+    i = end - 1;
+  }
+}
+
+void add_marker_edits(Piece& piece, std::span<const std::size_t> markers,
+                      std::span<const sql::Range> calls) {
+  using Put = Piece::Edit::Put;
+  const sql::Tokens& tokens = piece.lexed.tokens;
+  auto call = calls.begin();
+  for (std::size_t number = 0; number < markers.size(); ++number) {
+    const std::size_t i = markers[number];
+    while (call != calls.end() && call->end <= i) ++call;
+    Put put = Put::typed_literal;
+    if (call != calls.end() && call->begin <= i) {
+      const bool receives = tokens.is(i + 1, '=') || tokens.is_any(i + 1, {"OUTPUT", "OUT"});
+      put = receives ? Put::variable : Put::bare_literal;
+    }
+    piece.edits.push_back({{i, i + 1}, put, {}, number});
+  }
+}
+
+void keep_only_call_edits(Piece& piece, std::span<const sql::Range> calls) {
+  piece.edits.clear();
+  for (const sql::Range call : calls) read_call(piece, call);
+}
+
+}  // namespace costfence::engines::sqlserver

@@ -1,0 +1,167 @@
+#include "gate/gate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gate/refusal.h"
+#include "gate/stop_message.h"
+#include "support/log.h"
+
+namespace costfence::gate {
+namespace {
+
+sql::Error cancelled() { return sql::Error(own_error("HY008", "Operation canceled; not run.")); }
+
+Seconds check_limit(const Run& run, const policy::Settings& settings) {
+  if (run.application_timeout == Seconds{0}) return settings.pricing_seconds;
+  return std::min(run.application_timeout, settings.pricing_seconds);
+}
+
+bool commits_first(const engines::Reading& reading) {
+  const auto& steps = reading.transaction_steps;
+  return !steps.empty() && steps.front() == engines::TransactionStep::commit;
+}
+
+}  // namespace
+
+Gate::Gate(target::Session& session, target::Login login, bool autocommit,
+           policy::LiveSettings policy)
+    : policy_(std::move(policy)),
+      caller_{session, std::move(login)},
+      engine_(engines::make_engine(caller_)),
+      transaction_(caller_, autocommit) {
+  policy_.require([this](const policy::Settings& settings) {
+    if (const auto objection = engine_->objection(settings)) throw policy::Error(*objection);
+  });
+}
+
+Known Gate::read(std::string text) {
+  const auto& settings = policy_.current();
+  return {engine_->read(std::move(text), *settings), settings};
+}
+
+void Gate::admit_prepare(Run& run, Known& known) {
+  require_connection();
+  if (known.reading->markers > 0 || known.reading->work != engines::Work::query) return;
+  try {
+    judge(run, known, {});
+  } catch (const sql::Error&) {
+    if (run.cancelled || caller_.session.severed()) throw;
+    return;  // what it names may exist by the time it is executed
+  }
+  if (run.verdict.decision == Decision::over_limit) {
+    throw sql::Error(explain(run.verdict, *known.settings));
+  }
+}
+
+void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
+  require_connection();
+  judge(run, known, parameters);
+  if (run.verdict.refuses()) throw sql::Error(explain(run.verdict, *known.settings));
+  if (commits_first(*run.reading)) admit_commit();
+  if (run.cancelled) throw cancelled();
+
+  // Cancelling a COMMIT would leave its outcome in doubt.
+  const bool control = run.reading->work == engines::Work::control && !run.reading->unpriced;
+  run.limit = control ? Seconds{0} : time_limit(run.verdict.decision, *known.settings);
+  run.began_in_transaction = transaction_.is_open();
+  run.stopwatch.start(run.limit);
+}
+
+void Gate::admit_call(Run& run) {
+  require_connection();
+  run.reading.reset();
+  run.verdict = {.metadata = true};
+  run.limit = policy_.current()->max_seconds;
+  run.began_in_transaction = transaction_.is_open();
+  run.stopwatch.start(run.limit);
+}
+
+void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters) {
+  if (known.settings != policy_.current()) {
+    // A text past the limit was not kept, and reads the same under any policy.
+    const bool kept = !known.reading->text.empty();
+    known = kept ? read(known.reading->text) : Known{known.reading, policy_.current()};
+  }
+  const policy::Settings& settings = *known.settings;
+  Check check(run, check_limit(run, settings));
+  try {
+    Judge judge(*engine_, settings, check);
+    run.verdict = judge.judge(known, parameters);
+    run.reading = judge.reading();
+  } catch (const engines::CheckFailed& failure) {
+    if (run.cancelled && !caller_.session.severed()) throw cancelled();
+    plan::Advice advice = failure.advice;
+    if (check.timed_out() && !caller_.session.severed()) {
+      advice.cause = fmt::format("the server gave no plan within {:g} s", check.limit().count());
+    }
+    log::info("a check failed");
+    throw sql::Error(check_failed(advice));
+  }
+}
+
+sql::Diagnostic Gate::explain(const Verdict& verdict, const policy::Settings& settings) {
+  log::info(fmt::format("refused a statement of cost {:g}", verdict.cost));
+  if (verdict.decision == Decision::unpriced) return unpriced(*verdict.unpriced);
+  const plan::Advice advice =
+      verdict.sets > 1
+          ? plan::Advice{fmt::format("the costs of its {} parameter sets add up", verdict.sets),
+                         "do the work in one set-based statement, or find each row by its key"}
+          : plan::costliest_operator(*verdict.plan);
+  return over_limit(verdict.cost, *settings.max_cost, advice);
+}
+
+void Gate::ran(const Run& run, engines::Outcome outcome) {
+  if (!run.reading) return;
+  engine_->ran(*run.reading, outcome);
+  transaction_.ran(*run.reading, outcome.succeeded);
+}
+
+sql::Diagnostic Gate::stopped(Run& run) {
+  log::info(fmt::format("stopped a statement after {:g} s", run.limit.count()));
+  const auto reading = run.reading ? run.reading : engine_->read("", *policy_.current());
+  bool survived = true;
+  if (run.began_in_transaction) {
+    survived = false;
+    try {
+      run.cancelled = false;
+      Check check(run, policy_.current()->pricing_seconds);
+      survived = engine_->transaction_survived(*reading, check.stop());
+    } catch (const std::exception&) {
+      log::info("could not tell whether the transaction survived the stop");
+    }
+    // Where it cannot be shown to be intact, rolling back makes the message true.
+    if (!survived) transaction_.lose();
+  } else if (reading->writes || !reading->transaction_steps.empty()) {
+    // A transaction that the batch began would otherwise stay open, and swallow later writes.
+    transaction_.roll_back();
+  }
+  return stop_message(run, *reading, !survived);
+}
+
+void Gate::admit_commit() {
+  require_connection();
+  if (!transaction_.is_lost()) return;
+  transaction_.roll_back();
+  throw sql::Error(refusal(Code::stopped, "Not committed: the whole transaction is rolled back",
+                           {"one of its statements was stopped, which undid the work before it",
+                            "start the transaction again, with that statement rewritten"}));
+}
+
+void Gate::login_attribute_set(const target::Attribute& attribute) {
+  auto& attributes = caller_.login.attributes;
+  std::erase_if(attributes,
+                [&](const target::Attribute& old) { return old.id() == attribute.id(); });
+  attributes.push_back(attribute);
+  engine_->attributes_changed();
+}
+
+void Gate::require_connection() const {
+  if (!caller_.session.severed()) return;
+  throw sql::Error(own_error("08S01",
+                             "This connection was closed because it could not leave "
+                             "showplan mode. Connect again."));
+}
+
+}  // namespace costfence::gate

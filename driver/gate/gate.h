@@ -1,0 +1,69 @@
+// One connection's fence. Whoever calls it holds that connection's lock.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engines/engine.h"
+#include "gate/judge.h"
+#include "gate/run.h"
+#include "gate/transaction.h"
+#include "policy/live_settings.h"
+#include "sql/diagnostic.h"
+#include "support/bounded_map.h"
+
+namespace costfence::gate {
+
+// A function that says no throws sql::Error, with the records for the application.
+class Gate {
+ public:
+  // Throws target::SetupError or policy::Error.
+  Gate(target::Session& session, target::Login login, bool autocommit, policy::LiveSettings policy);
+
+  // `raw` is the application's text as it came, in either width; `decode` makes UTF-8 of it.
+  template <class Decode>
+  std::shared_ptr<Known> recognize(std::string_view raw, bool wide, Decode decode) {
+    auto& texts = wide ? wide_texts_ : ansi_texts_;
+    if (const auto* const known = texts.find(raw)) return *known;
+    auto known = std::make_shared<Known>(read(decode()));
+    texts.put(raw, known, sizeof(Known) + bytes_per_character * raw.size());
+    return known;
+  }
+
+  // Refuses only a statement without parameters that is over the limit.
+  void admit_prepare(Run& run, Known& known);
+  // On return, the statement may run and its time has started.
+  void admit(Run& run, Known& known, const sql::Parameters& parameters);
+  // For work that has no text, such as a catalog function.
+  void admit_call(Run& run);
+  void ran(const Run& run, engines::Outcome outcome);
+  // After the statement's time ran out and its cursor was closed.
+  sql::Diagnostic stopped(Run& run);
+
+  void admit_commit();
+  void transaction_ended() { transaction_.ended(); }
+  void autocommit_set(bool on) { transaction_.set_autocommit(on); }
+  void catalog_set() { engine_->attributes_changed(); }
+  // For an attribute that side connections need as well.
+  void login_attribute_set(const target::Attribute& attribute);
+  void reset() { engine_->reset(); }
+
+ private:
+  static constexpr std::size_t text_cache_bytes = std::size_t{1} << 20;
+  static constexpr std::size_t bytes_per_character = 6;  // the text, its tokens and its edits
+
+  Known read(std::string text);
+  void judge(Run& run, Known& known, const sql::Parameters& parameters);
+  sql::Diagnostic explain(const Verdict& verdict, const policy::Settings& settings);
+  void require_connection() const;
+
+  policy::LiveSettings policy_;
+  engines::Caller caller_;
+  std::unique_ptr<engines::Engine> engine_;
+  Transaction transaction_;
+  BoundedMap<std::shared_ptr<Known>> ansi_texts_{text_cache_bytes};
+  BoundedMap<std::shared_ptr<Known>> wide_texts_{text_cache_bytes};
+};
+
+}  // namespace costfence::gate

@@ -1,0 +1,128 @@
+#include "gate/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace costfence::gate {
+namespace {
+
+// A longer text is seldom sent twice, and would crowd out many that are.
+constexpr std::size_t max_cached_text_bytes = std::size_t{256} << 10;
+
+std::string cache_key(const std::string& context, const policy::Settings& settings,
+                      const std::string& text, const std::string& values_key) {
+  return fmt::format("{}:{}{} {} {}\n{}:{}{}", context.size(), context,
+                     settings.max_cost.value_or(0), static_cast<int>(settings.unpriced),
+                     fmt::join(settings.allow_procedures, "\t"), text.size(), text, values_key);
+}
+
+bool is_unique_key(const plan::TableFacts& facts, const std::vector<std::string>& columns) {
+  return std::ranges::any_of(facts.indexes, [&](const plan::Index& index) {
+    return index.unique && std::ranges::all_of(index.keys, [&](const std::string& key) {
+             return std::ranges::find(columns, key) != columns.end();
+           });
+  });
+}
+
+}  // namespace
+
+Verdict Judge::judge(Known& known, const sql::Parameters& parameters) {
+  reading_ = known.reading;
+  if (reading_->work != engines::Work::query) {
+    return decide({.unpriced = reading_->unpriced,
+                   .metadata = reading_->work == engines::Work::ping ||
+                               reading_->work == engines::Work::metadata},
+                  settings_);
+  }
+  if (parameters.sets > 1) return judge_array(known, parameters);
+  const sql::Values values =
+      reading_->markers > 0 ? parameters.read(0, reading_->markers) : sql::Values{};
+  return quote_set(known, values, parameters.bound)->verdict;
+}
+
+// An array costs the sum of its sets.
+Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
+  const std::size_t markers = known.reading->markers;
+  Verdict total{.metadata = true};
+  for (std::size_t set = 0; set < parameters.sets; ++set) {
+    const sql::Values values = parameters.read(set, markers);
+    if (values.size() < markers) continue;
+    const QuotePtr quote = quote_set(known, values, parameters.bound);
+    const Verdict& one = quote->verdict;
+    if (one.decision == Decision::over_limit || holds_for_all_values(*known.reading, *quote)) {
+      if (one.decision >= total.decision) return one;
+    }
+    const double sum = total.cost + one.cost;
+    const bool metadata = total.metadata && one.metadata;
+    if (one.decision >= total.decision) total = one;
+    total.cost = sum;
+    total.metadata = metadata;
+    if (sum > settings_.max_cost.value_or(sum)) {
+      // Pricing the rest would only add to it, so it is estimated from the sets so far.
+      return {.decision = Decision::over_limit,
+              .cost = sum / static_cast<double>(set + 1) * static_cast<double>(parameters.sets),
+              .sets = parameters.sets};
+    }
+  }
+  return total;
+}
+
+QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t bound) {
+  const engines::Reading& reading = *known.reading;
+  if (reading.text_in_parameters) {
+    auto resolved = engine_.resolve({reading, values, bound}, settings_);
+    // Of an array, the set that does most stands for all.
+    if (reading_ == known.reading || resolved->writes) reading_ = resolved;
+    return price(*resolved, {}, 0);
+  }
+  auto context = engine_.context(reading);
+  const Seconds lifetime = settings_.cache_seconds;
+  if (!context || lifetime == Seconds{0} || reading.text.size() > max_cached_text_bytes) {
+    return price(reading, values, bound);
+  }
+
+  std::string values_key;
+  sql::append_types(values_key, values);
+  sql::append_contents(values_key, values);
+  if (known.context == context && known.values_key == values_key &&
+      known.quote->is_fresh(lifetime)) {
+    return known.quote;
+  }
+  const std::string key = cache_key(*context, settings_, reading.text, values_key);
+  QuotePtr quote = find_quote(key, lifetime);
+  if (!quote) {
+    quote = make_quote_once(key, lifetime, check_.stop(),
+                            [&] { return price(reading, values, bound); });
+  }
+  known.context = std::move(context);
+  known.values_key = std::move(values_key);
+  return known.quote = quote;
+}
+
+QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values,
+                      std::size_t bound) {
+  auto quote = std::make_shared<Quote>();
+  engines::Price price = engine_.price({reading, values, bound, check_.stop()});
+  if (reading.unpriced) price.plan.unpriced = reading.unpriced;
+  price.plan.metadata &= !reading.writes;
+  if (reading.shape == engines::Shape::key_filter) quote->key_access = plan::key_access(price.plan);
+  quote->shareable = price.shareable;
+  quote->verdict = decide(std::move(price.plan), settings_);
+  return quote;
+}
+
+// True only where the text, the plan and the catalog together prove it.
+bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& quote) {
+  if (reading.shape == engines::Shape::plain_insert) return true;
+  // Through a view, other values might reach other tables.
+  if (!quote.key_access || !same_letters(quote.key_access->table.name, reading.filtered_table)) {
+    return false;
+  }
+  const auto facts = engine_.facts(quote.key_access->table, check_.limit() / 2, check_.stop());
+  return facts && is_unique_key(*facts, quote.key_access->columns);
+}
+
+}  // namespace costfence::gate

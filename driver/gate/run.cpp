@@ -1,0 +1,33 @@
+#include "gate/run.h"
+
+namespace costfence::gate {
+
+bool Run::interrupt_check() {
+  std::unique_lock lock(mutex_);
+  if (!check_) return false;
+  std::stop_source source = *check_;
+  lock.unlock();
+  source.request_stop();
+  return true;
+}
+
+const std::stop_token& Check::stop() {
+  if (token_.stop_possible()) return token_;
+  run_.stopwatch.start(limit_);
+  {
+    const std::lock_guard lock(run_.mutex_);
+    token_ = run_.check_.emplace().get_token();
+    if (run_.cancelled) run_.check_->request_stop();
+  }
+  run_.stopwatch.enter();
+  return token_;
+}
+
+Check::~Check() {
+  if (!token_.stop_possible()) return;
+  run_.stopwatch.leave();
+  const std::lock_guard lock(run_.mutex_);
+  run_.check_.reset();
+}
+
+}  // namespace costfence::gate

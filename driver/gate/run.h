@@ -1,0 +1,71 @@
+// The gate's side of one statement handle: what is running on it, and for how long it may.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "engines/reading.h"
+#include "gate/stopwatch.h"
+#include "gate/verdict.h"
+
+namespace costfence::gate {
+
+class Run {
+ public:
+  explicit Run(std::function<void()> cancel_statement)
+      : stopwatch([this, cancel = std::move(cancel_statement)] {
+          if (!interrupt_check()) cancel();
+        }) {}
+
+  // The application's SQLCancel, from any thread. Returns false if no check is under way, in which
+  // case the driver must be told.
+  bool cancel() {
+    cancelled = true;
+    return interrupt_check();
+  }
+
+  std::atomic<bool> cancelled = false;  // since the current call began
+  Seconds application_timeout{0};
+
+  // Null for a catalog function.
+  std::shared_ptr<const engines::Reading> reading;
+  Verdict verdict;
+  Seconds limit{0};
+  bool began_in_transaction = false;
+
+ private:
+  friend class Check;
+  bool interrupt_check();
+
+  std::mutex mutex_;
+  std::optional<std::stop_source> check_;
+
+ public:
+  Stopwatch stopwatch;  // last, so that no cancel outlives the rest
+};
+
+// While it lives, CostFence is talking to the server on its own account. A time-out or the
+// application's cancel then requests a stop.
+class Check {
+ public:
+  // Nothing starts until stop() is first called: most statements never need it.
+  Check(Run& run, Seconds limit) : run_(run), limit_(limit) {}
+  Check(const Check&) = delete;
+  Check& operator=(const Check&) = delete;
+  ~Check();
+
+  const std::stop_token& stop();
+  bool timed_out() const { return token_.stop_requested() && !run_.cancelled; }
+  Seconds limit() const { return limit_; }
+
+ private:
+  Run& run_;
+  Seconds limit_;
+  std::stop_token token_;
+};
+
+}  // namespace costfence::gate

@@ -1,0 +1,37 @@
+#include "gate/stop_message.h"
+
+#include <fmt/core.h>
+
+#include "gate/refusal.h"
+
+namespace costfence::gate {
+namespace {
+
+plan::Advice why_slow(const Verdict& verdict) {
+  if (verdict.metadata) {
+    return {"reading the catalog took too long", "ask about one schema or table at a time"};
+  }
+  if (verdict.decision == Decision::leash) {
+    return {"it is cheap only if matching rows turn up early in a scan, and they did not",
+            "filter on an indexed column, so that the rows can be found without a scan"};
+  }
+  return {"it did more work than estimated, or waited for a lock",
+          "filter on an indexed column or split the work; if it was blocked, try again later"};
+}
+
+}  // namespace
+
+sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading,
+                             bool transaction_lost) {
+  std::string headline = fmt::format(
+      "Stopped: the statement did start, and ran past the limit of {:g} s", run.limit.count());
+  if (transaction_lost) {
+    headline +=
+        ". Your transaction was rolled back, earlier writes included, and the next commit "
+        "will fail";
+  }
+  if (reading.writes) headline += ". It may have changed data: check before retrying";
+  return refusal(Code::stopped, headline, why_slow(run.verdict));
+}
+
+}  // namespace costfence::gate

@@ -1,0 +1,33 @@
+#include "gate/verdict.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace costfence::gate {
+
+Verdict decide(plan::Plan plan, const policy::Settings& settings) {
+  const double limit = settings.max_cost.value_or(std::numeric_limits<double>::infinity());
+  Verdict verdict{
+      .cost = plan.cost, .metadata = plan.metadata && !plan.unpriced, .unpriced = plan.unpriced};
+  if (plan.cost > limit && !plan.metadata) {
+    verdict.decision = Decision::over_limit;
+  } else if (plan.unpriced && settings.unpriced == policy::Unpriced::refuse) {
+    verdict.decision = Decision::unpriced;
+  } else if (plan::cost_if_unlucky(plan) > limit) {
+    verdict.decision = Decision::leash;
+  }
+  if (verdict.decision != Decision::allow) {
+    verdict.plan = std::make_shared<plan::Plan>(std::move(plan));
+  }
+  return verdict;
+}
+
+Seconds time_limit(Decision decision, const policy::Settings& settings) {
+  if (decision != Decision::leash || settings.leash_seconds == Seconds{0}) {
+    return settings.max_seconds;
+  }
+  if (settings.max_seconds == Seconds{0}) return settings.leash_seconds;
+  return std::min(settings.leash_seconds, settings.max_seconds);
+}
+
+}  // namespace costfence::gate

@@ -1,0 +1,25 @@
+// From a connection string and the ini files to the real driver and the policy.
+#pragma once
+
+#include <string>
+
+#include "policy/policy.h"
+#include "target/connection_string.h"
+#include "target/library.h"
+
+namespace costfence::odbc {
+
+struct Setup {
+  std::string target;  // a driver's name or a library's path
+  std::string policy_file;
+  policy::Selector selector;
+};
+
+// Takes our keys out of `text`. Throws target::SetupError.
+Setup read_setup(target::ConnectionString& text);
+
+// Loads the target, which has to export the same widths as this library does: the manager then
+// converts text exactly as it would without us. Throws target::SetupError.
+const target::Library& load_matching(const std::string& target, target::Widths own);
+
+}  // namespace costfence::odbc

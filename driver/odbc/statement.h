@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "gate/judge.h"
+#include "gate/run.h"
+#include "odbc/descriptor.h"
+#include "odbc/handle.h"
+
+namespace costfence::odbc {
+
+class Connection;
+
+// The application's statement text, in either width.
+struct Text {
+  template <class Char>
+  Text(const Char* text, SQLINTEGER length)
+      : bytes(target::bytes_of(text, length)), wide(sizeof(Char) > 1) {}
+
+  std::string decode() const;
+
+  std::string_view bytes;
+  bool wide;
+};
+
+class Statement : public Handle {
+ public:
+  static constexpr SQLSMALLINT type = SQL_HANDLE_STMT;
+  // Calls the target with the application's own arguments.
+  using Forward = const std::function<SQLRETURN()>&;
+  using SetAttribute = Entry<decltype(Api::SQLSetStmtAttr)>;
+  using GetAttribute = Entry<decltype(Api::SQLGetStmtAttr)>;
+
+  explicit Statement(Connection& owner);
+
+  SQLRETURN prepare(const Text& text, Forward forward);
+  SQLRETURN execute(Forward forward);
+  SQLRETURN execute_direct(const Text& text, Forward forward);
+  // SQLParamData, which runs the statement once it has all its data.
+  SQLRETURN resume(Forward forward);
+  SQLRETURN read_catalog(Forward forward);
+  SQLRETURN change_rows(Forward forward);
+  SQLRETURN describe(Forward forward);
+  SQLRETURN more_results();
+  SQLRETURN close_cursor();
+  SQLRETURN free(SQLUSMALLINT option);
+  // From any thread. Takes no lock that a running statement holds.
+  SQLRETURN cancel();
+
+  // Fetching is the hot path: no lock, no clock, no allocation.
+  template <class Call>
+  SQLRETURN fetch(Call call) {
+    const SQLRETURN result = read(call);
+    rows_pending_ = result != SQL_NO_DATA;
+    return result;
+  }
+  template <class Call>
+  SQLRETURN read(Call call) {
+    if (stop_) [[unlikely]] {
+      return diagnostics.set(SQL_ERROR, {*stop_});
+    }
+    return timed(call);
+  }
+
+  SQLRETURN set_attribute(SetAttribute entry, SQLINTEGER id, SQLPOINTER value, SQLINTEGER length);
+  SQLRETURN get_attribute(GetAttribute entry, SQLINTEGER id, SQLPOINTER value, SQLINTEGER capacity,
+                          SQLINTEGER* length);
+  void parameter_bound(SQLUSMALLINT number, const Record& buffer, const Record& declared);
+  void column_bound(SQLUSMALLINT number, const Record& buffer);
+  // An explicit descriptor has been freed.
+  void forget(const Descriptor& descriptor);
+
+  Connection& connection;
+
+ private:
+  // An asynchronous call counts as one wait, from its start until it has a result.
+  template <class Call>
+  SQLRETURN timed(Call call) {
+    if (!polling_) run_.stopwatch.enter();
+    const SQLRETURN result = call();
+    polling_ = result == SQL_STILL_EXECUTING;
+    if (!polling_ && run_.stopwatch.leave()) [[unlikely]] {
+      return stop();
+    }
+    return result;
+  }
+
+  std::shared_ptr<gate::Known> recognize(const Text& text);
+  template <class Admit>
+  void admit(Admit ask_gate);
+  SQLRETURN proceed(Forward forward);
+  SQLRETURN stop();
+  SQLRETURN skip_rows();
+  bool has_open_cursor() const;
+  bool target_kept_statement(SQLRETURN result) const;
+  void cursor_closed();
+  Descriptor* descriptor_for(SQLINTEGER attribute);
+
+  std::shared_ptr<gate::Known> prepared_;
+  bool sent_prepared_ = false;
+  bool unreported_ = false;  // the gate has yet to hear how the execution went
+  bool polling_ = false;
+  bool has_results_ = false;
+  bool rows_pending_ = false;
+  std::optional<sql::Diagnostic> stop_;  // repeated until the cursor is closed
+
+  Descriptor own_parameters_;
+  Descriptor own_rows_;
+  Descriptor declared_parameters_;
+  Descriptor declared_rows_;
+  Descriptor* parameters_ = &own_parameters_;
+  Descriptor* rows_ = &own_rows_;
+  bool binds_table_columns_ = false;
+
+  gate::Run run_;
+};
+
+}  // namespace costfence::odbc
