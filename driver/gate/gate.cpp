@@ -32,7 +32,10 @@ Gate::Gate(target::Session& session, target::Login login, bool autocommit,
       engine_(engines::make_engine(caller_)),
       transaction_(caller_, autocommit) {
   policy_.require([this](const policy::Settings& settings) {
-    if (const auto objection = engine_->objection(settings)) throw policy::Error(*objection);
+    if (const auto objection = engine_->objection(settings)) {
+      throw policy::Error(fmt::format("{}: {} for {}", policy_.path(), *objection,
+                                      settings.entry.empty() ? "defaults" : settings.entry));
+    }
   });
 }
 

@@ -35,7 +35,7 @@ sql::Diagnostic unpriced(const plan::Advice& advice) {
 
 sql::Diagnostic check_failed(const plan::Advice& advice) {
   return refusal(Code::check_failed,
-                 "Not run: the check failed, which is not the statement's fault", advice);
+                 "Refused, not run: the check failed, which is not the statement's fault", advice);
 }
 
 sql::Diagnostic own_error(std::string_view state, std::string_view text) {

@@ -79,6 +79,8 @@ SQLRETURN bind_parameter(COSTFENCE_ENTRY(SQLBindParameter) entry, SQLHSTMT raw, 
                          SQLSMALLINT direction, SQLSMALLINT c_type, SQLSMALLINT sql_type,
                          SQLULEN size, SQLSMALLINT scale, SQLPOINTER data, SQLLEN capacity,
                          SQLLEN* length);
+SQLRETURN set_parameter_count(COSTFENCE_ENTRY(SQLParamOptions) entry, SQLHSTMT raw, SQLULEN sets,
+                              SQLULEN* processed);
 SQLRETURN cancel(COSTFENCE_ENTRY(SQLCancel), SQLHSTMT raw);
 SQLRETURN cancel_handle(COSTFENCE_ENTRY(SQLCancelHandle) entry, SQLSMALLINT type, SQLHANDLE raw);
 SQLRETURN close_cursor(COSTFENCE_ENTRY(SQLCloseCursor), SQLHSTMT raw);

@@ -54,8 +54,14 @@ SQLRETURN Connection::finish_connect(SQLRETURN result) {
   if (!SQL_SUCCEEDED(result)) return result;
   session_->set_connected(true);
   // The calls below would clear the target's notices.
-  if (result == SQL_SUCCESS_WITH_INFO)
-    diagnostics.set(result, target::diagnostics(*api, type, target));
+  std::vector<sql::Diagnostic> notices;
+  if (result == SQL_SUCCESS_WITH_INFO) notices = target::diagnostics(*api, type, target);
+  if (!session_->has_version()) {
+    // The manager asked us before the target was known, so it could not give its usual warning.
+    notices.push_back(
+        {"01000", 0, "[unixODBC][Driver Manager]Driver does not support the requested version"});
+  }
+  if (!notices.empty()) result = diagnostics.set(SQL_SUCCESS_WITH_INFO, std::move(notices));
   try {
     is_freetds_ = session_->driver_name().find("tdsodbc") != std::string::npos;
     gate_.emplace(*session_, std::move(login_), autocommit_, std::move(*policy_));

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "odbc/c_types.h"
+#include "odbc/connection.h"
 #include "support/text.h"
 
 namespace costfence::odbc {
@@ -14,13 +15,6 @@ using State = sql::Value::State;
 
 // No index key is this long, so such a value says nothing that its type does not.
 constexpr SQLLEN max_value_bytes = SQLLEN{1} << 20;
-
-std::optional<SQLLEN> read_length(const Bindings& bindings, SQLLEN* pointer, std::size_t set) {
-  if (pointer == nullptr) return std::nullopt;
-  SQLLEN length = 0;
-  std::memcpy(&length, bindings.locate(pointer, set, sizeof length), sizeof length);
-  return length;
-}
 
 // The driver knows it however it was given: in the binding, in the descriptor, or by the server.
 std::string table_type_name(const Descriptor& implementation, std::size_t index) {
@@ -49,14 +43,14 @@ std::string wide_text(const char* data, SQLLEN bytes) {
   return to_utf8(units);
 }
 
-void read_contents(sql::Value& value, const Bindings& bindings, const Record& buffer,
-                   SQLSMALLINT sql_type, std::size_t set) {
-  const auto indicator = read_length(bindings, buffer.indicator, set);
+void read_contents(sql::Value& value, const BoundRow& row, const Record& buffer,
+                   SQLSMALLINT sql_type) {
+  const auto indicator = row.length(buffer.indicator);
   if (indicator == SQL_NULL_DATA) {
     value.state = State::null;
     return;
   }
-  const SQLLEN length = read_length(bindings, buffer.length, set).value_or(SQL_NTS);
+  const SQLLEN length = row.length(buffer.length).value_or(SQL_NTS);
   // With data at execution, the pointer is only a token.
   const bool absent = length == SQL_DATA_AT_EXEC || length <= SQL_LEN_DATA_AT_EXEC_OFFSET ||
                       indicator == SQL_DEFAULT_PARAM;
@@ -64,8 +58,8 @@ void read_contents(sql::Value& value, const Bindings& bindings, const Record& bu
 
   const SQLSMALLINT c_type = actual_c_type(buffer.type, sql_type);
   const std::size_t size = fixed_size(c_type);
-  const auto* const data = static_cast<const char*>(bindings.locate(
-      buffer.data, set, size > 0 ? size : static_cast<std::size_t>(buffer.capacity)));
+  const char* const data =
+      row.locate(buffer.data, size > 0 ? size : static_cast<std::size_t>(buffer.capacity));
   if (size > 0) {
     value.data = fixed_value(c_type, data, buffer.scale);
   } else if (length > max_value_bytes || (length < 0 && length != SQL_NTS)) {
@@ -89,6 +83,9 @@ sql::Values read_set(const Descriptor& application, const Descriptor& implementa
   const Bindings& bindings = application.bindings;
   if (bindings.operations != nullptr && bindings.operations[set] == SQL_PARAM_IGNORE) return {};
   const auto& declared = implementation.bindings.records;
+  const BoundRow row(
+      bindings, set,
+      bindings.array_size > 1 || application.connection.offsets_lone_parameter_set());
   sql::Values values(count);
   // Named parameters go to a procedure by name, not by position.
   if (std::ranges::any_of(declared, &Record::named)) return values;
@@ -102,7 +99,7 @@ sql::Values read_set(const Descriptor& application, const Descriptor& implementa
       value.data = table_type_name(implementation, i);
     } else if (!value.output || declared[i].direction == SQL_PARAM_INPUT_OUTPUT) {
       value.output = false;
-      read_contents(value, bindings, bindings.records[i], declared[i].type, set);
+      read_contents(value, row, bindings.records[i], declared[i].type);
     }
   }
   return values;

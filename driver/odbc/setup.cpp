@@ -31,6 +31,15 @@ std::string own_driver(const target::ConnectionString& text, const std::string& 
       .value_or("");
 }
 
+// An unclosed brace swallows the keys after it, and errors would then quote a password.
+void check_braces(const target::ConnectionString& text) {
+  for (const char* key : own_keys) {
+    if (text.get(key).value_or("").find_first_of(";=") != std::string::npos) {
+      throw target::SetupError(fmt::format("{} holds ; or =: is a brace left open?", key));
+    }
+  }
+}
+
 void remove_own_keys(target::ConnectionString& text) {
   for (const char* key : own_keys) text.remove(key);
   for (const std::string& key : text.keys()) {
@@ -47,6 +56,7 @@ void remove_own_keys(target::ConnectionString& text) {
 }  // namespace
 
 Setup read_setup(target::ConnectionString& text) {
+  check_braces(text);
   const std::string dsn = text.get("DSN").value_or("");
   const std::string driver = own_driver(text, dsn);
   // What the operator wrote into the DSN holds against the string.

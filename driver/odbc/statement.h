@@ -68,6 +68,7 @@ class Statement : public Handle {
   SQLRETURN get_attribute(GetAttribute entry, SQLINTEGER id, SQLPOINTER value, SQLINTEGER capacity,
                           SQLINTEGER* length);
   void parameter_bound(SQLUSMALLINT number, const Record& buffer, const Record& declared);
+  void parameter_sets_given(SQLULEN count) { parameters_->bindings.array_size = count; }
   void column_bound(SQLUSMALLINT number, const Record& buffer);
   // An explicit descriptor has been freed.
   void forget(const Descriptor& descriptor);

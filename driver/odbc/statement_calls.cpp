@@ -28,6 +28,15 @@ SQLRETURN bind_parameter(COSTFENCE_ENTRY(SQLBindParameter) entry, SQLHSTMT raw, 
   });
 }
 
+SQLRETURN set_parameter_count(COSTFENCE_ENTRY(SQLParamOptions) entry, SQLHSTMT raw, SQLULEN sets,
+                              SQLULEN* processed) {
+  return guarded<Statement>(raw, [&](Statement& statement) {
+    const SQLRETURN result = statement.call(entry, sets, processed);
+    if (SQL_SUCCEEDED(result)) statement.parameter_sets_given(sets);
+    return result;
+  });
+}
+
 // Another thread may be inside the statement, so its diagnostics are left alone.
 SQLRETURN cancel(COSTFENCE_ENTRY(SQLCancel), SQLHSTMT raw) {
   auto* const statement = handle_of<Statement>(raw);

@@ -22,6 +22,8 @@ class LiveSettings {
   // Checks the current settings, throwing Error, and holds later edits to the same requirement.
   void require(Requirement requirement);
 
+  const std::string& path() const { return path_; }
+
   // An edit shows here within a second; a broken one is logged and ignored. The pointer changes
   // only when the settings do.
   const std::shared_ptr<const Settings>& current() {

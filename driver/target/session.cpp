@@ -11,12 +11,13 @@
 namespace costfence::target {
 namespace {
 
-SQLHENV with_version(const Api& api, const Handle& environment, SQLULEN version) {
+bool set_version(const Api& api, const Handle& environment, SQLULEN version) {
   const auto set = [&](SQLULEN value) {
     return api.SQLSetEnvAttr(environment.get(), SQL_ATTR_ODBC_VERSION, as_pointer(value), 0);
   };
-  if (!SQL_SUCCEEDED(set(version))) environment.check(set(SQL_OV_ODBC3));  // not all know 3.8
-  return environment.get();
+  if (SQL_SUCCEEDED(set(version))) return true;
+  environment.check(set(SQL_OV_ODBC3));
+  return false;
 }
 
 template <class Char, class Connect, class DriverConnect>
@@ -139,7 +140,8 @@ short Handle::check(short result) const {
 Session::Session(const Library& library, unsigned long odbc_version)
     : api_(library.api),
       environment_(api_, SQL_HANDLE_ENV, nullptr),
-      connection_(api_, SQL_HANDLE_DBC, with_version(api_, environment_, odbc_version)) {}
+      has_version_(set_version(api_, environment_, odbc_version)),
+      connection_(api_, SQL_HANDLE_DBC, environment_.get()) {}
 
 Session::~Session() {
   if (connected_) api_.SQLDisconnect(handle());

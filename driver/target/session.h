@@ -51,7 +51,8 @@ class Session {
   ~Session();
 
   void* handle() const { return connection_.get(); }
-  const Api& api() const { return api_; }
+  // False if the driver does not know the ODBC version that was asked for, and speaks 3.0.
+  bool has_version() const { return has_version_; }
 
   // Connects in autocommit mode.
   void open(const Login& login, Seconds timeout);
@@ -79,6 +80,7 @@ class Session {
 
   const Api& api_;
   Handle environment_;
+  bool has_version_;
   Handle connection_;
   bool connected_ = false;
   bool severed_ = false;

@@ -97,10 +97,11 @@ def compare(request, box):
         callers = [e for e in events if not record.connections[e.connection].used_showplan]
         return connection.transcript, [(e.kind, e.text, e.parameters, e.database) for e in callers]
 
-    def run(scenario, before=lambda _: None, version=380):
+    def run(scenario, before=lambda _: None, version=380, never_sent=None):
+        """`never_sent` does not compile, which the shim learns on its side connection."""
         bare_calls, bare_requests = observe(scenario, box.bare, before, version)
         calls, requests = observe(scenario, box.guarded, before, version)
         assert calls == bare_calls
-        assert requests == bare_requests
+        assert requests == [request for request in bare_requests if request[1] != never_sent]
 
     return run

@@ -21,7 +21,7 @@ def test_rows_and_errors(compare, version):
         assert statement.query(shop.CHEAP) == [("7",)]
         statement.free()
 
-    compare(scenario, version=version)
+    compare(scenario, version=version, never_sent=shop.NO_SUCH_TABLE)
 
 
 def test_column_types_and_attributes(compare, server):

@@ -26,6 +26,16 @@ for number in range(int(sys.argv[2])):
         refusals.append(error.args[1])
 print(json.dumps([locale.localeconv()["decimal_point"], refusals]))
 """
+# These read only system catalogs, so they run on the leash and show no figure.
+CATALOG_QUERIES = {
+    "plan115",
+    "TestShowPlan",
+    "example02",
+    "unionPlans",
+    "QueryPlan-293288248",
+    "top",
+    "plan508_complex",
+}
 
 
 @pytest.fixture(scope="session")
@@ -68,5 +78,8 @@ def test_real_plans_give_their_cost(box, server, german):
         costs[plan["file"]] = float(found[1]) if found else message
     assert len(costs) > 100
     assert costs == {
-        plan["file"]: pytest.approx(float(plan["root_relop_cost_sum"]), rel=0.006) for plan in plans
+        plan["file"]: ""
+        if Path(plan["file"]).stem in CATALOG_QUERIES
+        else pytest.approx(float(plan["root_relop_cost_sum"]), rel=0.006)
+        for plan in plans
     }
