@@ -34,8 +34,9 @@ std::string own_driver(const target::ConnectionString& text, const std::string& 
 // An unclosed brace swallows the keys after it, and errors would then quote a password.
 void check_braces(const target::ConnectionString& text) {
   for (const char* key : own_keys) {
-    if (text.get(key).value_or("").find_first_of(";=") != std::string::npos) {
-      throw target::SetupError(fmt::format("{} holds ; or =: is a brace left open?", key));
+    const std::string value = text.get(key).value_or("");
+    if (value.find('=', value.find(';')) != std::string::npos) {
+      throw target::SetupError(fmt::format("{} holds other keys: is a brace left open?", key));
     }
   }
 }

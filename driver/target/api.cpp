@@ -78,8 +78,9 @@ std::vector<sql::Diagnostic> diagnostics(const Api& api, SQLSMALLINT type, SQLHA
 sql::Error last_error(const Api& api, SQLSMALLINT type, SQLHANDLE handle) {
   auto records = diagnostics(api, type, handle);
   // Notices, such as a change of database, can come before the error itself.
-  std::ranges::stable_partition(
-      records, [](const sql::Diagnostic& record) { return !record.state.starts_with("01"); });
+  std::stable_partition(records.begin(), records.end(), [](const sql::Diagnostic& record) {
+    return !record.state.starts_with("01");
+  });
   if (records.empty()) records.push_back({"HY000", 0, "the driver failed and gave no reason"});
   return sql::Error(std::move(records));
 }

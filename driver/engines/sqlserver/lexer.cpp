@@ -42,6 +42,7 @@ class Lexer {
       const std::size_t begin = at_;
       if (const Kind kind = next(); kind != Kind::end) result_.tokens.add(kind, begin, at_);
     }
+    result_.unterminated |= open_parentheses_ > 0;
     return std::move(result_);
   }
 
@@ -60,6 +61,12 @@ class Lexer {
         return quoted('"', Kind::quoted_name);
       case '[':
         return quoted(']', Kind::quoted_name);
+      case '(':
+        ++open_parentheses_;
+        return single(Kind::symbol);
+      case ')':
+        if (open_parentheses_ > 0) --open_parentheses_;
+        return single(Kind::symbol);
       case '?':
         return single(Kind::marker);
       case '@':
@@ -156,6 +163,7 @@ class Lexer {
 
   std::string_view text_;
   std::size_t at_ = 0;
+  std::size_t open_parentheses_ = 0;
   Lexed result_;
 };
 

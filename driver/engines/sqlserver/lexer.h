@@ -9,7 +9,7 @@ namespace costfence::engines::sqlserver {
 
 struct Lexed {
   sql::Tokens tokens;
-  bool unterminated = false;   // a quote or a comment never closes
+  bool unterminated = false;   // a quote, comment or parenthesis never closes
   bool vendor_escape = false;  // --(* looks like a comment, but holds SQL
 };
 
