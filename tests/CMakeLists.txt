@@ -17,3 +17,11 @@ costfence_unit_tests(policy)
 costfence_unit_tests(plan)
 costfence_unit_tests(engines)
 add_subdirectory(properties)
+costfence_unit_tests(gate)
+
+# Run by tests/clients/test_stress.py.
+find_library(ODBC_LIBRARY odbc REQUIRED)
+add_executable(stress stress/lifetimes.cpp stress/main.cpp stress/steps.cpp stress/threads.cpp)
+target_include_directories(stress PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(stress PRIVATE -O0)
+target_link_libraries(stress PRIVATE ${ODBC_LIBRARY} fmt::fmt Threads::Threads)
