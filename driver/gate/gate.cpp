@@ -11,7 +11,11 @@
 namespace costfence::gate {
 namespace {
 
-sql::Error cancelled() { return sql::Error(own_error("HY008", "Operation canceled; not run.")); }
+sql::Error cancelled(bool transaction_lost = false) {
+  std::string text = "Operation canceled; not run.";
+  if (transaction_lost) text += fmt::format(" {}.", transaction_lost_notice);
+  return sql::Error(own_error("HY008", text));
+}
 
 Seconds check_limit(const Run& run, const policy::Settings& settings) {
   if (run.application_timeout == Seconds{0}) return settings.pricing_seconds;
@@ -47,10 +51,11 @@ Known Gate::read(std::string text) {
 void Gate::admit_prepare(Run& run, Known& known) {
   require_connection();
   if (known.reading->markers > 0 || known.reading->work != engines::Work::query) return;
+  const bool was_lost = transaction_.is_lost();
   try {
     judge(run, known, {});
   } catch (const sql::Error&) {
-    if (run.cancelled || caller_.session.severed()) throw;
+    if (run.cancelled || caller_.session.severed() || transaction_.is_lost() != was_lost) throw;
     return;  // what it names may exist by the time it is executed
   }
   if (run.verdict.decision == Decision::over_limit) {
@@ -88,19 +93,25 @@ void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters) {
     known = kept ? read(known.reading->text) : Known{known.reading, policy_.current()};
   }
   const policy::Settings& settings = *known.settings;
-  Check check(run, check_limit(run, settings));
+  std::optional<Check> check(std::in_place, run, check_limit(run, settings));
   try {
-    Judge judge(*engine_, settings, check);
+    Judge judge(*engine_, settings, *check);
     run.verdict = judge.judge(known, parameters);
     run.reading = judge.reading();
   } catch (const engines::CheckFailed& failure) {
-    if (run.cancelled && !caller_.session.severed()) throw cancelled();
-    plan::Advice advice = failure.advice;
-    if (check.timed_out() && !caller_.session.severed()) {
-      advice.cause = fmt::format("the server gave no plan within {:g} s", check.limit().count());
-    }
     log::info("a check failed");
-    throw sql::Error(check_failed(advice));
+    plan::Advice advice = failure.advice;
+    if (caller_.session.severed()) throw sql::Error(check_failed(advice));
+    if (check->timed_out()) {
+      advice.cause = fmt::format("the server gave no plan within {:g} s", check->limit().count());
+    }
+    check.reset();
+    const bool was_cancelled = run.cancelled;
+    // Cancelling a check on the caller's own connection is as risky as cancelling a statement.
+    const bool lost = caller_.session.take_interruption() && transaction_.is_open() &&
+                      !keeps_transaction(run, *read("").reading);
+    if (was_cancelled) throw cancelled(lost);
+    throw sql::Error(check_failed(advice, lost ? transaction_lost_notice : ""));
   }
 }
 
@@ -123,33 +134,55 @@ void Gate::ran(const Run& run, engines::Outcome outcome) {
 
 sql::Diagnostic Gate::stopped(Run& run) {
   log::info(fmt::format("stopped a statement after {:g} s", run.limit.count()));
-  const auto reading = run.reading ? run.reading : engine_->read("", *policy_.current());
-  bool survived = true;
-  if (run.began_in_transaction) {
-    survived = false;
+  const auto reading = run.reading ? run.reading : read("").reading;
+  const bool steps = !reading->transaction_steps.empty();
+  bool lost = false;
+  if (run.began_in_transaction || transaction_.has_writes()) {
+    lost = !keeps_transaction(run, *reading);
+  } else if (reading->writes || steps) {
+    // A transaction that the batch began would otherwise stay open, and swallow later writes.
+    lost = transaction_.roll_back() && !transaction_.is_implicit();
+    lost |= steps && transaction_.is_implicit();
+    if (lost) transaction_.mark_lost();
+  }
+  run.stopwatch.start(Seconds{0});  // its time is spent, and one stop is enough
+  return stop_message(run, *reading, lost);
+}
+
+// Where a transaction cannot be shown to be intact, rolling it back makes the message true.
+bool Gate::keeps_transaction(Run& run, const engines::Reading& cancelled) {
+  // Nobody can tell which of the batch's own BEGINs and COMMITs were reached.
+  if (cancelled.transaction_steps.empty()) {
     try {
       run.cancelled = false;
       Check check(run, policy_.current()->pricing_seconds);
-      survived = engine_->transaction_survived(*reading, check.stop());
+      if (engine_->transaction_survived(cancelled, check.stop())) return true;
     } catch (const std::exception&) {
-      log::info("could not tell whether the transaction survived the stop");
+      log::info("could not tell whether the transaction survived a cancel");
     }
-    // Where it cannot be shown to be intact, rolling back makes the message true.
-    if (!survived) transaction_.lose();
-  } else if (reading->writes || !reading->transaction_steps.empty()) {
-    // A transaction that the batch began would otherwise stay open, and swallow later writes.
-    transaction_.roll_back();
   }
-  return stop_message(run, *reading, !survived);
+  transaction_.roll_back();
+  transaction_.mark_lost();
+  return false;
 }
 
 void Gate::admit_commit() {
   require_connection();
   if (!transaction_.is_lost()) return;
   transaction_.roll_back();
-  throw sql::Error(refusal(Code::stopped, "Not committed: the whole transaction is rolled back",
-                           {"one of its statements was stopped, which undid the work before it",
-                            "start the transaction again, with that statement rewritten"}));
+  throw sql::Error(
+      refusal(Code::stopped,
+              transaction_.is_implicit()
+                  ? "Not committed: the whole transaction is rolled back"
+                  : "Not committed: the transaction was rolled back. Any write sent since then was "
+                    "committed by itself",
+              {"one of its statements was stopped, which undid the work before it",
+               "start the transaction again, with that statement rewritten"}));
+}
+
+void Gate::reset() {
+  engine_->reset();
+  transaction_.ended();
 }
 
 void Gate::login_attribute_set(const target::Attribute& attribute) {

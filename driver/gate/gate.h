@@ -47,7 +47,9 @@ class Gate {
   void catalog_set() { engine_->attributes_changed(); }
   // For an attribute that side connections need as well.
   void login_attribute_set(const target::Attribute& attribute);
-  void reset() { engine_->reset(); }
+  void reset();
+  // Throws once the connection has been severed.
+  void require_connection() const;
 
  private:
   static constexpr std::size_t text_cache_bytes = std::size_t{1} << 20;
@@ -56,7 +58,7 @@ class Gate {
   Known read(std::string text);
   void judge(Run& run, Known& known, const sql::Parameters& parameters);
   sql::Diagnostic explain(const Verdict& verdict, const policy::Settings& settings);
-  void require_connection() const;
+  bool keeps_transaction(Run& run, const engines::Reading& cancelled);
 
   policy::LiveSettings policy_;
   engines::Caller caller_;

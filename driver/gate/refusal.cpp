@@ -33,9 +33,10 @@ sql::Diagnostic unpriced(const plan::Advice& advice) {
   return refusal(Code::unpriced, "Refused, not run: it cannot be priced as written", advice);
 }
 
-sql::Diagnostic check_failed(const plan::Advice& advice) {
-  return refusal(Code::check_failed,
-                 "Refused, not run: the check failed, which is not the statement's fault", advice);
+sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence) {
+  std::string headline = "Refused, not run: the check failed, which is not the statement's fault";
+  if (!consequence.empty()) headline += fmt::format(". {}", consequence);
+  return refusal(Code::check_failed, headline, advice);
 }
 
 sql::Diagnostic own_error(std::string_view state, std::string_view text) {

@@ -25,7 +25,7 @@ sql::Diagnostic refusal(Code code, std::string_view headline, const plan::Advice
 
 sql::Diagnostic over_limit(double cost, double limit, const plan::Advice& advice);
 sql::Diagnostic unpriced(const plan::Advice& advice);
-sql::Diagnostic check_failed(const plan::Advice& advice);
+sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence = {});
 
 // For faults that are no refusal, such as a wrong policy file.
 sql::Diagnostic own_error(std::string_view state, std::string_view text);

@@ -25,12 +25,11 @@ sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading,
                              bool transaction_lost) {
   std::string headline = fmt::format(
       "Stopped: the statement did start, and ran past the limit of {:g} s", run.limit.count());
-  if (transaction_lost) {
-    headline +=
-        ". Your transaction was rolled back, earlier writes included, and the next commit "
-        "will fail";
+  if (transaction_lost) headline += fmt::format(". {}", transaction_lost_notice);
+  // A COMMIT in the batch may have been reached.
+  if (reading.writes || !reading.transaction_steps.empty()) {
+    headline += ". It may have changed data: check before retrying";
   }
-  if (reading.writes) headline += ". It may have changed data: check before retrying";
   return refusal(Code::stopped, headline, why_slow(run.verdict));
 }
 

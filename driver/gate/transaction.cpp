@@ -30,6 +30,7 @@ void Transaction::ran(const engines::Reading& reading, bool succeeded) {
     }
   }
   if (!manual_ && !implicit_ && depth_ == 0) has_work_ = false;
+  has_writes_ |= succeeded && reading.writes && is_open();
   caller_.uncommitted_ddl |= reading.changes_schema && is_open();
 }
 
@@ -40,27 +41,25 @@ void Transaction::set_autocommit(bool on) {
 
 void Transaction::ended() {
   depth_ = 0;
-  has_work_ = lost_ = false;
+  has_work_ = has_writes_ = lost_ = false;
   // Only now do other connections plan with the new schema.
   if (std::exchange(caller_.uncommitted_ddl, false)) engines::schema_changed();
 }
 
-void Transaction::roll_back() {
+bool Transaction::roll_back() {
+  bool had_one = false;
   try {
     if (manual_) {
-      caller_.session.roll_back();
+      caller_.session.roll_back();  // succeeds either way
     } else {
       caller_.session.run("ROLLBACK");
+      had_one = true;
     }
   } catch (const sql::Error& error) {
     log::info(fmt::format("nothing was left to roll back (SQLSTATE {})", error.first().state));
   }
   ended();
-}
-
-void Transaction::lose() {
-  roll_back();
-  lost_ = true;
+  return had_one;
 }
 
 }  // namespace costfence::gate

@@ -11,7 +11,11 @@ class Transaction {
  public:
   Transaction(engines::Caller& caller, bool autocommit) : caller_(caller), manual_(!autocommit) {}
 
-  bool is_open() const { return depth_ > 0 || ((manual_ || implicit_) && has_work_); }
+  bool is_open() const { return depth_ > 0 || (is_implicit() && has_work_); }
+  // Otherwise each statement is committed by itself, unless a BEGIN came before it.
+  bool is_implicit() const { return manual_ || implicit_; }
+  // Whether it holds a write that the application was told had succeeded.
+  bool has_writes() const { return has_writes_; }
   // A stop rolled it back, and the application has not yet ended it.
   bool is_lost() const { return lost_; }
 
@@ -19,15 +23,17 @@ class Transaction {
   void set_autocommit(bool on);
   void ended();
 
-  // Both roll back on the server. After lose(), the next commit has to fail.
-  void roll_back();
-  void lose();
+  // Returns whether the server is known to have had a transaction.
+  bool roll_back();
+  // After this, the next commit has to fail.
+  void mark_lost() { lost_ = true; }
 
  private:
   engines::Caller& caller_;
   bool manual_;
   bool implicit_ = false;
   std::size_t depth_ = 0;  // of BEGIN statements
+  bool has_writes_ = false;
   bool has_work_ = false;
   bool lost_ = false;
 };

@@ -48,6 +48,8 @@ class Connection : public Handle {
 
   // FreeTDS deadlocks if it is cancelled while SQLMoreResults skips rows.
   bool cancels_badly_while_skipping() const { return is_freetds_; }
+  // FreeTDS cannot run a prepared statement again if its first execution was cancelled.
+  bool cancel_spoils_prepared() const { return is_freetds_; }
   // FreeTDS applies SQL_ATTR_PARAM_BIND_OFFSET_PTR to arrays only.
   bool offsets_lone_parameter_set() const { return !is_freetds_; }
 

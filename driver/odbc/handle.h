@@ -22,6 +22,8 @@ struct Entry {
   Function Api::*slot;
   bool wide;
 };
+template <class Function>
+Entry(Function Api::*, bool) -> Entry<Function>;
 
 // Records of our own. While there are any, they stand in for the target's.
 class Diagnostics {

@@ -53,6 +53,8 @@ SQLRETURN Statement::prepare(const Text& text, Forward forward) {
   const SQLRETURN result = timed(forward);
   if (SQL_SUCCEEDED(result)) {
     prepared_ = std::move(known);
+    if (connection.cancel_spoils_prepared()) prepared_text_ = text.bytes;
+    prepared_wide_ = text.wide;
   } else if (!target_kept_statement(result)) {
     prepared_.reset();
   }
@@ -115,6 +117,7 @@ SQLRETURN Statement::proceed(Forward forward) {
 
 SQLRETURN Statement::change_rows(Forward forward) {
   const auto turn = connection.take_turn();
+  connection.gate().require_connection();
   return read(forward);
 }
 
@@ -169,7 +172,17 @@ SQLRETURN Statement::stop() {
   cursor_closed();
   if (std::exchange(unreported_, false)) connection.gate().ran(run_, {false, sent_prepared_});
   stop_ = connection.gate().stopped(run_);
+  if (prepared_ && connection.cancel_spoils_prepared()) prepare_again();
   return diagnostics.set(SQL_ERROR, {*stop_});
+}
+
+// Clients retry without preparing anew. If this fails, so does that retry.
+void Statement::prepare_again() {
+  const auto prepare = [&]<class Char>(SQLRETURN (*function)(SQLHSTMT, Char*, SQLINTEGER)) {
+    function(target, reinterpret_cast<Char*>(prepared_text_.data()),
+             static_cast<SQLINTEGER>(prepared_text_.size() / sizeof(Char)));
+  };
+  prepared_wide_ ? prepare(api->SQLPrepareW) : prepare(api->SQLPrepare);
 }
 
 SQLRETURN Statement::close_cursor() {

@@ -93,6 +93,7 @@ class Statement : public Handle {
   void admit(Admit ask_gate);
   SQLRETURN proceed(Forward forward);
   SQLRETURN stop();
+  void prepare_again();
   SQLRETURN skip_rows();
   bool has_open_cursor() const;
   bool target_kept_statement(SQLRETURN result) const;
@@ -100,6 +101,8 @@ class Statement : public Handle {
   Descriptor* descriptor_for(SQLINTEGER attribute);
 
   std::shared_ptr<gate::Known> prepared_;
+  std::string prepared_text_;  // as it came; kept only where a stop would spoil the target's
+  bool prepared_wide_ = false;
   bool sent_prepared_ = false;
   bool unreported_ = false;  // the gate has yet to hear how the execution went
   bool polling_ = false;

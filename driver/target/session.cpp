@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "support/scope_exit.h"
 #include "support/text.h"
 #include "target/api.h"
 
@@ -168,6 +169,7 @@ std::vector<Result> Session::run(std::string_view sql, const std::stop_token& st
   // Its destructor waits for a cancel under way, which would otherwise hit the next statement.
   const std::stop_callback on_stop(stop, [&] { query.cancel(); });
   stop_if_asked();
+  const ScopeExit note_interruption([&] { interrupted_ |= stop.stop_requested(); });
   auto results = query.run(sql);
   stop_if_asked();  // some drivers report a cancelled batch as complete
   return results;

@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/process.h"
@@ -61,6 +62,8 @@ class Session {
 
   // Runs a batch and reads all of its results. A stop request cancels it.
   std::vector<Result> run(std::string_view sql, const std::stop_token& stop = {});
+  // Whether a batch has been cancelled since this was last asked.
+  bool take_interruption() { return std::exchange(interrupted_, false); }
   void roll_back();
 
   // Ends the application's connection when it is no longer safe to use. Its handles live on until
@@ -84,6 +87,7 @@ class Session {
   Handle connection_;
   bool connected_ = false;
   bool severed_ = false;
+  bool interrupted_ = false;
 };
 
 }  // namespace costfence::target

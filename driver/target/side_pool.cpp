@@ -41,6 +41,7 @@ struct Job {
 class SideConnection {
  public:
   bool is_open() const { return session_.has_value(); }
+  bool was_refused() const { return refused_; }
   void close() { session_.reset(); }
 
   // Returns whether the connection can serve again.
@@ -73,6 +74,7 @@ class SideConnection {
     } catch (const sql::Error& error) {
       log::info(fmt::format("no side connection: SQLSTATE {}, native error {}", error.first().state,
                             error.first().native));
+      refused_ = true;
       throw Unreachable(error.what());
     }
     log::info("opened a side connection");
@@ -80,6 +82,7 @@ class SideConnection {
 
   Login login_;  // the driver keeps pointers into it
   std::optional<Session> session_;
+  bool refused_ = false;
 };
 
 class Pool {
@@ -137,7 +140,7 @@ class Pool {
   }
 
   // Gives a waiting job to the worker that was busy last, so that spare ones run out their time.
-  void dispatch(const std::string& key) {
+  void dispatch(const std::string& key, bool may_connect = true) {
     Group& group = groups_[key];
     if (group.queue.empty()) {
       if (group.workers == 0) groups_.erase(key);
@@ -150,7 +153,7 @@ class Pool {
       (*idle)->wake.notify_one();
       idle_.erase(idle);
       ++active_;
-    } else if (group.workers < group.queue.front()->recipe->max_connections) {
+    } else if (may_connect && group.workers < group.queue.front()->recipe->max_connections) {
       start_background_thread(
           [this, job = group.queue.front()]() mutable { serve(std::move(job)); });
       take_job(group);
@@ -166,6 +169,10 @@ class Pool {
     while (job) {
       const bool reusable = connection.perform(*job);
       lock.lock();
+      if (connection.was_refused() && leave_to_others(job)) {
+        lock.unlock();
+        break;
+      }
       const bool abandoned = std::exchange(job->state, Job::State::done) == Job::State::abandoned;
       job->finished.notify_one();
       job.reset();
@@ -179,6 +186,19 @@ class Pool {
     connection.close();
     lock.lock();
     rest();
+  }
+
+  // A server that allows no more logins may still serve the connections that it has.
+  bool leave_to_others(const std::shared_ptr<Job>& job) {
+    if (job->state == Job::State::abandoned) return false;
+    Group& group = groups_[job->recipe->key];
+    if (group.workers == 1) return false;
+    --group.workers;
+    job->failure = nullptr;
+    job->state = Job::State::queued;
+    group.queue.push_front(job);
+    dispatch(job->recipe->key, false);
+    return true;
   }
 
   // Waits for work; none comes if the connection is to close.
@@ -227,6 +247,7 @@ void start_on_side(std::shared_ptr<const Recipe> recipe, Work work) {
 }
 
 bool finish_on_side(std::shared_ptr<const Recipe> recipe, Work work, const std::stop_token& stop) {
+  if (stop.stop_requested()) return false;  // abandoning the job would cost a good connection
   auto& pool = process_wide<Pool>();
   return pool.wait(pool.submit(std::move(recipe), std::move(work)), stop);
 }

@@ -9,6 +9,7 @@ import pytest
 from tests.clients import odbc
 
 OVER_LIMIT, UNPRICED, CHECK_FAILED = 90001, 90002, 90003
+STOPPED = 90004
 
 
 def refusal(cursor, sql, *values, native=OVER_LIMIT):
@@ -51,3 +52,19 @@ def eventually(condition, seconds=5.0):
             return
         assert not expired, f"still false after {seconds} s"
         time.sleep(0.02)
+
+
+def stopped(handle, code):
+    """The text with which a C API call was stopped, or a commit failed because of a stop."""
+    assert code == odbc.ERROR
+    (record,) = handle.diagnostics()
+    assert (record.state, record.native) == ("42000", STOPPED), record
+    assert len(record.message.encode()) <= 499
+    return record.message
+
+
+def manual_commit(box):
+    """A C API connection with autocommit off, and a statement on it."""
+    connection = box.handle().connect(box.guarded)
+    connection.ok("SQLSetConnectAttrW", odbc.ATTR_AUTOCOMMIT, 0, 0)
+    return connection, connection.statement()

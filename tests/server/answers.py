@@ -104,6 +104,7 @@ def constants(statement: Statement, state: State, parameters: Mapping[str, objec
         "@@OPTIONS&16384": 16384 * state.is_on("XACT_ABORT"),
         "DB_NAME()": state.database,
         "SUSER_SNAME()": state.connection.login,
+        "USER_NAME()": state.connection.login,
     }
     columns, row = [], []
     for item in select_list(statement):

@@ -182,6 +182,8 @@ class Batch:
         if columns:
             reply.columns(columns)
             reply.rows(rows)
+        if rule.hold_back:
+            reply.hold_back(rule.hold_back)
         while rule.endless:
             reply.rows([*rows] * 200)
             reply.pause(0)

@@ -79,6 +79,13 @@ class Reply:
             self._end_of_done = -1
         self.channel.wait(seconds)
 
+    def hold_back(self, size: int) -> None:
+        """Sends all but the last bytes, then waits for a cancel."""
+        self.channel.send(self._data[:-size], last=False)
+        del self._data[:-size]
+        self._end_of_done = -1
+        self.channel.wait(60)
+
     def finish(self) -> None:
         if self._end_of_done != len(self._data):
             self.done()

@@ -31,6 +31,8 @@ class Rule:
     cost: float | None = None
     shape: Shape | None = None  # "scan" if a cost is given, else "seek"; "none" has no QueryPlan
     table: str | None = None  # by default, the first that the statement names
+    schema: str = "dbo"
+    key: str | None = None  # the column that a seek compares for equality
     table_rows: float = 100_000
     full_cost: float = 1000  # of the scan under a "top" shape, were it read to its end
     plan_xml: str | None = None  # the whole batch's reply
@@ -48,6 +50,7 @@ class Rule:
     run_error: Error | None = None
     delay: float = 0  # before the first row
     stall: float = 0  # after the last row
+    hold_back: int = 0  # the rows' last bytes, which are sent only after a cancel
     endless: bool = False  # repeat the rows until cancelled
     drop: bool = False  # close the connection instead of answering
 
