@@ -11,7 +11,7 @@ namespace costfence::engines {
 // SELECT with nothing but literals and their aliases.
 bool is_ping(const sql::Tokens& tokens, sql::Range statement);
 
-// Sets the shape of a reading that consists of this one statement.
+// Sets the shape of a reading whose only cost is this statement.
 void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading);
 
 // Why a text is not read at all.

@@ -20,25 +20,6 @@ using sql::Range;
 constexpr std::size_t max_dynamic_depth = 8;
 constexpr std::size_t max_pieces = 256;
 
-// Whether a statement that looks free may hold a query or call a function, in which case the
-// server's plan decides.
-bool may_hide_work(const sql::Tokens& tokens, Range statement) {
-  const std::size_t head = statement.begin;
-  const bool permissions = tokens.is_any(head, {"GRANT", "DENY", "REVOKE"});
-  const bool names_source = permissions || tokens.is_any(head, {"FETCH", "CREATE"});
-  const bool evaluates = tokens.is_any(head, {"SET", "DECLARE", "IF", "PRINT", "RETURN"});
-  const std::size_t begin = permissions ? tokens.find(statement, {"TO", "FROM"}) : head;
-  for (std::size_t i = begin; i < statement.end; ++i) {
-    if (evaluates && tokens.is(i, '(') && tokens.is(i - 2, '.')) return true;
-    if (tokens.kind(i) != Kind::word && tokens.kind(i) != Kind::variable) continue;
-    if (tokens.is_any(i, {"SELECT", "CONVERSATION"}) || is_odd_word(tokens.text(i)) ||
-        (!names_source && tokens.is_any(i, {"FROM", "INTO"}))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 bool is_temporary(std::string_view name) { return name.starts_with('#'); }
 
 // Goes through the statements in the order in which they would run, dynamic SQL included.
@@ -61,12 +42,19 @@ class Reader {
   }
 
   const std::vector<Range>& calls() const { return calls_; }
+  // The batch's query, if nothing else in it has a cost.
+  std::optional<Range> lone_query() const {
+    if (queries_ != 1 || batch_.pieces.size() != 1 || batch_.calls_procedure) return std::nullopt;
+    return last_query_;
+  }
 
  private:
   struct Frame {
     Piece& piece;
     std::vector<Range> statements;
     std::size_t next = 0;
+    Options options;  // those that the batch has set so far
+    bool changed_database = false;
   };
 
   Piece& piece() { return frames_.back().piece; }
@@ -75,15 +63,15 @@ class Reader {
 
   Piece& enter(std::string_view text) {
     Piece& entered = batch_.pieces.emplace_back(text);
-    if (!frames_.empty()) entered.options = piece().options;
-    frames_.push_back({entered});
+    frames_.push_back(
+        {.piece = entered, .options = frames_.empty() ? Options{} : frames_.back().options});
     if (auto advice = too_deep(tokens())) {
       batch_.mark_unpriced(std::move(*advice));
     } else if (entered.lexed.vendor_escape) {
       batch_.mark_unpriced({"--(* starts an ODBC escape, which may hold SQL", "remove it"});
     } else if (entered.lexed.unterminated) {
       // The server will reject it in its own words.
-      batch_.mark_unpriced({"a quote or a comment is never closed", "close it"});
+      batch_.mark_unpriced({"a quote, comment or parenthesis is never closed", "close it"});
       needs_plan();
     } else if (defines_module(tokens())) {
       redefines(tokens().all(), Range{0, std::min<std::size_t>(tokens().size(), 9)});
@@ -104,7 +92,7 @@ class Reader {
       batch_.changes_schema |= is({"CREATE", "ALTER"});
       conditional_ = true;
       if (is({"SETUSER"})) change_session({SessionChange::What::impersonate});
-      if (is({"WHILE"}) && may_hide_work(tokens(), statement)) needs_plan();
+      if (is({"WHILE"}) && may_hide_work(tokens(), statement)) needs_plan(statement);
     } else if (is({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"}) ||
                tokens().is(head, '(')) {
       read_query(statement);
@@ -112,22 +100,15 @@ class Reader {
       read_identity_change(statement, SessionChange::What::impersonate, was_certain);
     } else if (is({"REVERT"})) {
       read_identity_change(statement, SessionChange::What::revert, was_certain);
-    } else if (is_call(statement)) {
+    } else if (is_call(tokens(), statement)) {
       read_call_statement(statement, statement);
     } else if (is({"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "DENY", "REVOKE"})) {
       read_ddl(statement);
     } else {
-      if (!read_control(statement, was_certain)) unknown(statement);
+      if (!read_control(statement, was_certain)) return unknown(statement);
+      if (may_take_time(tokens(), statement)) batch_.raise_to(Work::free);
       if (may_hide_work(tokens(), statement)) needs_plan(statement);
     }
-  }
-
-  bool is_call(Range statement) {
-    const std::size_t head = statement.begin;
-    if (tokens().is_any(head, {"EXEC", "EXECUTE"}) || starts_call_escape(tokens(), head))
-      return true;
-    return head == 0 && tokens().is_name(head) && !is_statement_keyword(tokens(), head) &&
-           !tokens().is(head + 1, ':') && !tokens().is_any(head, {"THROW", "ENABLE", "DISABLE"});
   }
 
   void read_query(Range statement) {
@@ -135,7 +116,11 @@ class Reader {
     if (is_ping(words, statement)) return batch_.raise_to(Work::ping);
     batch_.writes |= words.contain(statement, {"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"});
     const std::size_t exec = words.find_outermost(statement, {"EXEC", "EXECUTE"});
-    if (exec < statement.end) return read_call_statement(statement, {exec, statement.end});
+    if (exec < statement.end) {
+      // The call may be left out of the priced copy, and takes the whole statement with it.
+      if (may_hide_work(words, {statement.begin, exec})) return unknown(statement);
+      return read_call_statement(statement, {exec, statement.end});
+    }
 
     needs_plan(statement);
     const std::size_t verb =
@@ -165,7 +150,7 @@ class Reader {
       if (call.is("sp_setapprole")) change_session({SessionChange::What::impersonate});
     } else {
       batch_.calls_procedure = batch_.writes = true;
-      return needs_plan();
+      return needs_plan(statement);
     }
     piece().omit(statement);
   }
@@ -194,12 +179,11 @@ class Reader {
     piece().omit(statement);
     // other.sys.sp_executesql runs in that database.
     const bool elsewhere = call.name.size() == 3 && !call.name.front().empty();
-    const bool after_use = std::ranges::any_of(
-        frames_, [](const Frame& frame) { return frame.piece.acts_when_compiled; });
+    const bool after_use = std::ranges::any_of(frames_, &Frame::changed_database);
     Piece& inner = enter(batch_.dynamic_texts.emplace_back(std::move(dynamic->text)));
     if (elsewhere) {
       inner.prelude = fmt::format("USE {}; ", enclose(call.name.front(), '[', ']'));
-      inner.acts_when_compiled = true;
+      inner.acts_when_compiled = frames_.back().changed_database = true;
     }
     supply_parameters(inner, dynamic->parameters);
     stale_ |= after_use;  // pieces are priced apart, so this one would miss the USE
@@ -235,7 +219,7 @@ class Reader {
       read_options(statement, certain);
     } else if (is({"USE"})) {
       stale_ |= conditional_;  // showplan mode would follow it regardless
-      piece().acts_when_compiled = true;
+      piece().acts_when_compiled = frames_.back().changed_database = true;
       batch_.changes_database |= outermost();
       certain_ = certain;
     } else if (is({"BEGIN"}) && of_transaction) {
@@ -252,6 +236,7 @@ class Reader {
       batch_.raise_to(Work::free);  // the cursor was priced when it was declared
     } else if (is({"IF", "BEGIN", "RETURN"})) {
       conditional_ = true;
+      branches_ |= is({"IF"}) || words.is(head + 1, "CATCH");
     } else {
       return words.is(head + 1, ':') ||
              is({"SET", "DECLARE", "SAVE", "END", "ELSE", "BREAK", "CONTINUE", "PRINT", "RAISERROR",
@@ -264,9 +249,9 @@ class Reader {
     certain_ = certain;
     const auto options = read_set(tokens(), statement);
     for (const Option& option : options) {
-      piece().options.set(option);
+      frames_.back().options.set(option);
       piece().acts_when_compiled |= option.acts_at_parse_time();
-      stale_ |= option.shapes_plans() && !option.value;
+      stale_ |= option.sways_estimates() && (!option.value || branches_);
       batch_.sets_xact_abort |= option.name == "XACT_ABORT" && option.value != "OFF";
       change_session({SessionChange::What::option, option, certain});
       if (outermost() &&
@@ -275,6 +260,10 @@ class Reader {
                                                ? TransactionStep::start_explicitly
                                                : TransactionStep::start_implicitly);
       }
+    }
+    if (std::size_t table = statement.begin + 2; tokens().is(table - 1, "IDENTITY_INSERT")) {
+      const auto name = tokens().dotted_name(table);
+      if (!name.empty()) pending_names_.push_back(upper(name.back()));
     }
     if (std::ranges::any_of(options, &Option::disturbs_pricing) &&
         !may_hide_work(tokens(), statement)) {
@@ -309,21 +298,30 @@ class Reader {
     for (std::size_t i = names.begin + 2; i < names.end; ++i) {
       if (words.is_name(i)) pending_names_.push_back(upper(words.name(i)));
     }
-    const bool harmless = words.is_any(statement.begin, {"GRANT", "DENY", "REVOKE"}) ||
-                          (words.spell(statement.begin, {"ALTER", "TABLE"}) &&
-                           !words.contain(statement, {"CONSTRAINT"}));
+    const bool harmless =
+        words.is_any(statement.begin, {"GRANT", "DENY", "REVOKE"}) ||
+        (words.is(statement.begin, "DROP") &&
+         words.is_any(statement.begin + 1, {"VIEW", "PROC", "PROCEDURE", "FUNCTION", "TRIGGER",
+                                            "SEQUENCE", "SCHEMA", "TYPE"})) ||
+        (words.spell(statement.begin, {"ALTER", "TABLE"}) &&
+         !words.contain(statement, {"CONSTRAINT"}));
     stale_ |= !harmless;
   }
 
   void unknown(Range statement) {
     const Range opening{statement.begin, std::min(statement.begin + 2, statement.end)};
     batch_.mark_unpriced(unknown_statement(tokens().text(opening)));
-    needs_plan();  // it may be a slip of the pen, which the server explains better
+    needs_plan(statement);  // it may be a slip of the pen, which the server explains better
   }
 
   void needs_plan(Range statement = {}) {
     batch_.raise_to(Work::query);
-    piece().needs_plan = true;
+    ++queries_;
+    last_query_ = statement;
+    // A piece is planned under one set of options: those that its first query runs under.
+    const Options& options = frames_.back().options;
+    if (!std::exchange(piece().needs_plan, true)) piece().options = options;
+    stale_ |= !piece().options.covers(options);
     drop_estimate_hints(piece(), statement);
     if (stale_) batch_.mark_unpriced(depends_on_earlier_statement());
     std::ranges::move(std::exchange(pending_names_, {}), std::back_inserter(batch_.defined_names));
@@ -345,17 +343,11 @@ class Reader {
   std::vector<std::string> pending_names_;  // defined since the last query
   bool certain_ = true;                     // only SET and USE so far
   bool conditional_ = false;
+  bool branches_ = false;  // a later statement may run although this one is skipped
+  std::size_t queries_ = 0;
+  Range last_query_;
   bool stale_ = false;  // a plan made before the batch runs would not be that of a later query
 };
-
-std::optional<std::size_t> disputed_markers(const sql::Tokens& tokens,
-                                            const std::vector<std::size_t>& markers) {
-  if (tokens.source().find('?') == std::string_view::npos) return std::nullopt;
-  const auto simple = marker_offsets_by_simple_scan(tokens.source());
-  const auto offset = [&](std::size_t marker) { return tokens.offset(marker); };
-  if (std::ranges::equal(markers, simple, {}, offset)) return std::nullopt;
-  return simple.size();
-}
 
 }  // namespace
 
@@ -379,8 +371,8 @@ std::shared_ptr<Batch> read_batch(std::string text,
   if (batch->text_in_parameters) keep_only_call_edits(whole, reader.calls());
   add_marker_edits(whole, markers, reader.calls());
   for (Piece& piece : batch->pieces) piece.sort_edits();
-  if (batch->statements == 1 && batch->work == Work::query) {
-    read_shape(tokens, tokens.split(tokens.all(), ';').front(), *batch);
+  if (const auto query = reader.lone_query(); query && !batch->text_in_parameters) {
+    read_shape(tokens, *query, *batch);
   }
   return batch;
 }

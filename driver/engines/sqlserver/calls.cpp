@@ -21,6 +21,15 @@ std::vector<std::string> full_name(std::vector<std::string> parts) {
   return parts;
 }
 
+bool is_named(const sql::Tokens& tokens, Range argument) {
+  return tokens.kind(argument.begin) == Kind::variable && tokens.is(argument.begin + 1, '=');
+}
+
+std::string_view name_of_first(const sql::Tokens& tokens, const std::vector<Range>& arguments) {
+  if (arguments.empty() || !is_named(tokens, arguments.front())) return {};
+  return tokens.text(arguments.front().begin);
+}
+
 Call read_call_escape(Piece& piece, Range statement) {
   const sql::Tokens& tokens = piece.lexed.tokens;
   const std::size_t keyword = tokens.find(statement, {"CALL"});
@@ -35,6 +44,7 @@ Call read_call_escape(Piece& piece, Range statement) {
   piece.replace({keyword, keyword + 1}, "");
   if (close > i) {
     call.arguments = tokens.split({i + 1, close - 1}, ',');
+    call.first_name = name_of_first(tokens, call.arguments);
     piece.replace({i, i + 1}, " ");
     piece.replace({close - 1, close}, "");
   }
@@ -59,10 +69,6 @@ std::optional<std::string> constant_text(const sql::Tokens& tokens, Range expres
   return text;
 }
 
-bool is_named(const sql::Tokens& tokens, Range argument) {
-  return tokens.kind(argument.begin) == Kind::variable && tokens.is(argument.begin + 1, '=');
-}
-
 Range value_of(const sql::Tokens& tokens, Range argument) {
   return {argument.begin + (is_named(tokens, argument) ? 2 : 0), argument.end};
 }
@@ -75,20 +81,34 @@ std::optional<std::string> literal_in(const sql::Tokens& tokens, Range value) {
   return std::string(tokens.text(value));
 }
 
-// From "@a int, @b varchar(5) OUTPUT".
+// Moves `i` past a type such as dbo.ids, double precision or decimal(9, 2).
+bool skip_type(const sql::Tokens& tokens, std::size_t& i) {
+  if (tokens.dotted_name(i).empty()) return false;
+  while (tokens.is_any(i, {"PRECISION", "VARYING", "CHAR", "CHARACTER"})) ++i;
+  if (!tokens.is(i, '(')) return true;
+  const Range size{i, tokens.after(i)};
+  i = size.end;
+  return !may_hide_work(tokens, size);
+}
+
+// From "@a int, @b varchar(5) OUTPUT". The server puts this text in parentheses before the
+// statement, so one that closes them, or comments the last one out, could bring its own statement.
 std::optional<std::vector<DynamicParameter>> read_declarations(std::string_view text) {
-  const Lexed lexed = lex(text);
+  const std::string enclosed = fmt::format("({})", text);
+  const Lexed lexed = lex(enclosed);
   const sql::Tokens& tokens = lexed.tokens;
-  if (lexed.unterminated) return std::nullopt;
+  const std::size_t close = tokens.after(0) - 1;
+  if (lexed.unterminated || lexed.vendor_escape || tokens.offset(close) + 1 != enclosed.size()) {
+    return std::nullopt;
+  }
   std::vector<DynamicParameter> parameters;
-  for (const Range declaration : tokens.split(tokens.all(), ',')) {
+  for (const Range declaration : tokens.split({1, close}, ',')) {
     const std::size_t type = declaration.begin + (tokens.is(declaration.begin + 1, "AS") ? 2 : 1);
     std::size_t end = type;
-    if (tokens.kind(declaration.begin) != Kind::variable || tokens.dotted_name(end).empty()) {
+    if (tokens.kind(declaration.begin) != Kind::variable || !skip_type(tokens, end) ||
+        may_hide_work(tokens, {end, declaration.end})) {
       return std::nullopt;
     }
-    if (tokens.is_any(end, {"PRECISION", "VARYING"})) ++end;
-    if (tokens.is(end, '(')) end = tokens.after(end);
     parameters.push_back(
         {std::string(tokens.text(declaration.begin)), std::string(tokens.text(Range{type, end}))});
   }
@@ -110,14 +130,16 @@ bool is_only_read(const sql::Tokens& tokens, std::size_t i) {
 }  // namespace
 
 bool Call::is(std::string_view procedure) const {
-  const auto parts = full_name(name);
-  return parts.size() == 4 && parts[0].empty() && same_letters(parts[3], procedure) &&
-         (same_letters(parts[2], "dbo") || same_letters(parts[2], "sys"));
+  if (name.empty() || name.size() > 3 || !same_letters(name.back(), procedure)) return false;
+  const std::string schema = full_name(name)[2];
+  return same_letters(schema, "dbo") || same_letters(schema, "sys");
 }
 
 bool Call::reads_catalog() const {
-  // Its second argument makes it recount every page.
-  if (is("sp_spaceused")) return arguments.size() <= 1;
+  // Its second argument, @updateusage, makes it recount every page.
+  if (is("sp_spaceused")) {
+    return arguments.size() <= 1 && (first_name.empty() || same_letters(first_name, "@objname"));
+  }
   static constexpr std::string_view procedures[] = {"sp_column_privileges",
                                                     "sp_columns",
                                                     "sp_columns_100",
@@ -134,7 +156,13 @@ bool Call::reads_catalog() const {
                                                     "sp_helpconstraint",
                                                     "sp_helpdb",
                                                     "sp_helpfile",
+                                                    "sp_helpfilegroup",
                                                     "sp_helpindex",
+                                                    "sp_helpserver",
+                                                    "sp_helpsort",
+                                                    "sp_helpsrvrole",
+                                                    "sp_helpsrvrolemember",
+                                                    "sp_tablecollations_100",
                                                     "sp_helplanguage",
                                                     "sp_helprole",
                                                     "sp_helprolemember",
@@ -184,7 +212,7 @@ Call read_call(Piece& piece, Range statement) {
   if (tokens.is_any(i, {"EXEC", "EXECUTE"})) {
     ++i;
   } else {
-    piece.replace({i, i}, "EXEC");
+    piece.replace({i, i + 1}, fmt::format("EXEC {}", tokens.text(i)));
   }
 
   Call call;
@@ -198,6 +226,7 @@ Call read_call(Piece& piece, Range statement) {
   if (tokens.is(i + 1, '=')) i += 2;  // where the return status goes
   call.name = tokens.dotted_name(i);
   call.arguments = tokens.split({i, end}, ',');
+  call.first_name = name_of_first(tokens, call.arguments);
   call.well_formed = std::ranges::all_of(call.arguments, [&](Range argument) {
     Range value = value_of(tokens, argument);
     if (tokens.is(value.begin, '-') || tokens.is(value.begin, '+')) ++value.begin;
@@ -235,13 +264,14 @@ std::optional<DynamicSql> read_dynamic_sql(const sql::Tokens& tokens, const Call
 }
 
 void supply_parameters(Piece& piece, const std::vector<DynamicParameter>& parameters) {
-  // A long value used many times must not multiply the text.
-  constexpr std::size_t max_inlined_bytes = sql::max_statement_bytes;
   const sql::Tokens& tokens = piece.lexed.tokens;
   std::map<std::string, std::string> constants;
+  std::size_t given_bytes = tokens.source().size();
   for (const auto& [name, type, literal] : parameters) {
     piece.prelude += fmt::format("DECLARE {} {}; ", name, type);
-    if (literal) constants[upper(name)] = fmt::format("CAST({} AS {})", *literal, type);
+    if (!literal) continue;
+    constants[upper(name)] = fmt::format("CAST({} AS {})", *literal, type);
+    given_bytes += literal->size() + type.size();
   }
   std::vector<std::size_t> uses;
   for (const Range statement : split_statements(tokens)) {
@@ -257,6 +287,9 @@ void supply_parameters(Piece& piece, const std::vector<DynamicParameter>& parame
       }
     }
   }
+  // A long value used many times must not multiply the text without bound.
+  constexpr std::size_t max_growth = 16;
+  const std::size_t max_inlined_bytes = max_growth * given_bytes;
   std::size_t inlined_bytes = 0;
   for (const std::size_t i : uses) {
     const auto constant = constants.find(upper(tokens.text(i)));

@@ -14,6 +14,7 @@ namespace costfence::engines::sqlserver {
 struct Call {
   std::vector<std::string> name;  // empty for EXEC('...') and for a name held in a variable
   std::vector<sql::Range> arguments;
+  std::string_view first_name;   // of the first argument, if it is passed by name
   bool executes_string = false;  // EXEC('...'); the one argument is what the parentheses hold
   bool well_formed = true;
 

@@ -39,10 +39,14 @@ bool misses_temp_table(const sql::Error& error) {
   return is_among(error, {invalid_object}) && error.first().message.find('#') != std::string::npos;
 }
 
+bool wants_identity_insert(const sql::Error& error) { return is_among(error, {544, 8101}); }
+
 bool awaits_earlier_statement(const sql::Error& error, const Batch& batch) {
   // A missing column, object, procedure or function, or an object that is still there.
-  if (!is_among(error, {207, invalid_object, 1088, 2714, 2812, 3701, 4121, 4701, 4902}))
+  if (!is_among(error, {207, invalid_object, 1088, 2714, 2812, 3701, 4121, 4701, 4902}) &&
+      !wants_identity_insert(error)) {
     return false;
+  }
   return std::ranges::any_of(quoted_names(error.first().message), [&](const std::string& name) {
     return std::ranges::find(batch.defined_names, name) != batch.defined_names.end();
   });

@@ -12,6 +12,8 @@ namespace costfence::engines::sqlserver {
 bool is_lock_timeout(const sql::Error& error);
 // It names a temp table, which the caller may well have.
 bool misses_temp_table(const sql::Error& error);
+// The statement needs SET IDENTITY_INSERT, which is not mirrored to side connections.
+bool wants_identity_insert(const sql::Error& error);
 // It is about something that the batch itself would have created or changed by then.
 bool awaits_earlier_statement(const sql::Error& error, const Batch& batch);
 

@@ -1,5 +1,7 @@
 #include "engines/sqlserver/edits.h"
 
+#include <algorithm>
+
 #include "engines/sqlserver/calls.h"
 
 namespace costfence::engines::sqlserver {
@@ -39,6 +41,15 @@ void add_marker_edits(Piece& piece, std::span<const std::size_t> markers,
     }
     piece.edits.push_back({{i, i + 1}, put, {}, number});
   }
+}
+
+std::optional<std::size_t> disputed_markers(const sql::Tokens& tokens,
+                                            std::span<const std::size_t> markers) {
+  if (tokens.source().find('?') == std::string_view::npos) return std::nullopt;
+  const auto simple = marker_offsets_by_simple_scan(tokens.source());
+  const auto offset = [&](std::size_t marker) { return tokens.offset(marker); };
+  if (std::ranges::equal(markers, simple, {}, offset)) return std::nullopt;
+  return simple.size();
 }
 
 void keep_only_call_edits(Piece& piece, std::span<const sql::Range> calls) {

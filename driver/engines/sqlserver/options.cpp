@@ -13,11 +13,14 @@ bool among(std::string_view name, sql::Words names) {
 
 // Only one plain token, or the words of an isolation level, is ever replayed.
 std::optional<std::string> replayable(const sql::Tokens& tokens, sql::Range value) {
+  constexpr std::size_t max_value_bytes = 128;
   std::string words;
   for (std::size_t i = value.begin; i < value.end; ++i) {
+    if (words.size() + tokens.text(i).size() > max_value_bytes) return std::nullopt;
     if (tokens.is_any(i, {"ON", "OFF", "ISOLATION", "LEVEL", "READ", "COMMITTED", "UNCOMMITTED",
                           "REPEATABLE", "SNAPSHOT", "SERIALIZABLE"})) {
-      words += (words.empty() ? "" : " ") + upper(tokens.text(i));
+      if (!words.empty()) words += ' ';
+      words += upper(tokens.text(i));
     } else if (value.end == value.begin + 1 && tokens.kind(i) != sql::Kind::variable &&
                tokens.kind(i) != sql::Kind::marker) {
       return std::string(tokens.text(i));
@@ -31,18 +34,21 @@ std::optional<std::string> replayable(const sql::Tokens& tokens, sql::Range valu
 }  // namespace
 
 bool Option::shapes_plans() const {
-  return name.starts_with("ANSI_") ||
-         among(name,
-               {"ARITHABORT", "CONCAT_NULL_YIELDS_NULL", "DATEFIRST", "DATEFORMAT", "FORCEPLAN",
-                "LANGUAGE", "NUMERIC_ROUNDABORT", "QUOTED_IDENTIFIER", "TRANSACTION"});
+  return among(name, {"ANSI_DEFAULTS", "ANSI_NULL_DFLT_OFF", "ANSI_NULL_DFLT_ON", "ANSI_NULLS",
+                      "ANSI_PADDING", "ANSI_WARNINGS", "ARITHABORT", "CONCAT_NULL_YIELDS_NULL",
+                      "DATEFIRST", "DATEFORMAT", "FORCEPLAN", "LANGUAGE", "NUMERIC_ROUNDABORT",
+                      "QUOTED_IDENTIFIER", "TRANSACTION"});
 }
+
+bool Option::sways_estimates() const { return shapes_plans() && name != "TRANSACTION"; }
 
 bool Option::acts_at_parse_time() const {
   return among(name, {"QUOTED_IDENTIFIER", "ANSI_DEFAULTS", "FIPS_FLAGGER", "OFFSETS"});
 }
 
 bool Option::suspends_execution() const {
-  return name.starts_with("SHOWPLAN") || among(name, {"NOEXEC", "FMTONLY", "PARSEONLY"});
+  return among(name,
+               {"SHOWPLAN_ALL", "SHOWPLAN_TEXT", "SHOWPLAN_XML", "NOEXEC", "FMTONLY", "PARSEONLY"});
 }
 
 bool Option::disturbs_pricing() const {
@@ -63,11 +69,8 @@ std::vector<Option> read_set(const sql::Tokens& tokens, sql::Range statement) {
 }
 
 void Options::set(Option option) {
-  constexpr std::size_t max_options = 64;  // more than SQL Server has
   if (!option.shapes_plans() && !option.suspends_execution() && option.name != "XACT_ABORT") return;
   std::erase_if(options_, [&](const Option& old) { return old.name == option.name; });
-  if (options_.size() == max_options) option = {"ANSI_DEFAULTS", std::nullopt};
-  if (options_.size() > max_options) options_.pop_back();
   options_.push_back(std::move(option));
 }
 
@@ -92,6 +95,24 @@ std::optional<std::string> Options::suspension() const {
 bool Options::can_be_mirrored() const {
   return std::ranges::all_of(
       options_, [](const Option& option) { return option.value || !option.shapes_plans(); });
+}
+
+bool Options::already_has(const Option& option) const {
+  const auto current = std::ranges::find(options_, option.name, &Option::name);
+  if (current != options_.end()) {
+    // SET OFF, a query, SET ON leaves the value unknown, and must still work a second time.
+    return current->value ? *current == option : option.name != "FORCEPLAN";
+  }
+  // What an ODBC connection starts with. ARITHABORT counts as on while ANSI_WARNINGS is.
+  const bool starts_off =
+      among(option.name, {"ANSI_NULL_DFLT_OFF", "FORCEPLAN", "NUMERIC_ROUNDABORT"});
+  return option.value == (starts_off ? "OFF" : "ON");
+}
+
+bool Options::covers(const Options& changes) const {
+  return std::ranges::all_of(changes.options_, [&](const Option& option) {
+    return !option.sways_estimates() || already_has(option);
+  });
 }
 
 std::string Options::script() const {

@@ -16,6 +16,8 @@ struct Option {
   std::optional<std::string> value;  // none if only the server knows it
 
   bool shapes_plans() const;
+  // All of those but the isolation level, which changes locking and not the work.
+  bool sways_estimates() const;
   bool acts_at_parse_time() const;
   // SHOWPLAN_XML, NOEXEC and their kin: while one is on, statements do not run.
   bool suspends_execution() const;
@@ -42,11 +44,15 @@ class Options {
   // Whether another connection can be made to plan as this one does, and the SQL for it.
   bool can_be_mirrored() const;
   std::string script() const;
+  // Whether making `changes` would leave estimates as they are under these options.
+  bool covers(const Options& changes) const;
 
   // A pool's reset clears everything but the isolation level.
   void reset();
 
  private:
+  bool already_has(const Option& option) const;
+
   std::vector<Option> options_;
 };
 

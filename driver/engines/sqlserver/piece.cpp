@@ -11,6 +11,12 @@ namespace costfence::engines::sqlserver {
 
 using Put = Piece::Edit::Put;
 
+void Piece::omit(sql::Range statement) {
+  // A bare call of one word has already been given its EXEC.
+  if (!edits.empty() && edits.back().range.begin == statement.begin) edits.pop_back();
+  replace(statement, "PRINT ''");
+}
+
 void Piece::sort_edits() {
   // Insertions first, then the widest.
   std::ranges::stable_sort(edits, {}, [](const Edit& edit) {

@@ -40,7 +40,7 @@ struct Piece {
     edits.push_back({range, Edit::Put::text, std::move(text)});
   }
   // Takes a statement out, but leaves one in its place, since an IF may govern it.
-  void omit(sql::Range statement) { replace(statement, "PRINT ''"); }
+  void omit(sql::Range statement);
   void sort_edits();
   bool inlines_values() const;
 
@@ -50,7 +50,7 @@ struct Piece {
   Lexed lexed;
   std::string prelude;
   std::vector<Edit> edits;
-  Options options;  // those that the batch has set by the time this piece ends
+  Options options;  // those that the batch has set before this piece's first query
   bool needs_plan = false;
   // USE and parse-time SETs take effect even in showplan mode.
   bool acts_when_compiled = false;

@@ -74,7 +74,10 @@ class SqlServer final : public Engine {
 
   void ran(const Reading& reading, Outcome outcome) override {
     const Batch& batch = as_batch(reading);
-    if (batch.changes_database) attributes_changed();
+    if (batch.changes_database) {
+      attributes_changed();
+      database_unsettled_ = batch.statements > 1;
+    }
     may_have_temp_tables_ |= batch.names_temp_table;
     if (!outcome.succeeded && batch.statements == 1) return;
     for (const SessionChange& change : batch.session_changes) {
@@ -100,7 +103,7 @@ class SqlServer final : public Engine {
 
   void reset() override {
     options_.reset();
-    may_have_temp_tables_ = false;
+    may_have_temp_tables_ = database_unsettled_ = false;
     database_ = home_database_;  // the driver learns this only with the next reply
     recipe_.reset();
   }
@@ -127,13 +130,29 @@ class SqlServer final : public Engine {
                         "remove nested comments, and end each -- comment with a line feed"};
   }
 
+  // FreeTDS leaves SQL_USER_NAME empty, so the server is asked.
+  std::string user_name(const std::stop_token& stop) {
+    try {
+      return caller_.session.run("SELECT USER_NAME()", stop).at(0).rows.at(0).at(0);
+    } catch (const std::exception&) {
+      return "this login's database user";  // the connection is busy, or runs nothing
+    }
+  }
+
   // Whether the plan depends on state that a side connection cannot have.
   bool needs_caller(const Batch& batch) const {
     return (batch.names_temp_table && may_have_temp_tables_) || caller_.uncommitted_ddl ||
            impersonations_ > 0 || !options_.can_be_mirrored();
   }
 
+  // A procedure can make locks and use temp tables that the text does not show.
+  bool may_compile_on_caller(const sql::Error& error) const {
+    return is_lock_timeout(error) || wants_identity_insert(error) ||
+           (may_have_temp_tables_ && misses_temp_table(error));
+  }
+
   const std::shared_ptr<const target::Recipe>& recipe() {
+    if (database_unsettled_ && database_ != caller_.session.database()) attributes_changed();
     if (!recipe_) {
       if (!database_) database_ = caller_.session.database();
       recipe_ = showplan_recipe(side_login(caller_.session, caller_.login), *database_,
@@ -149,7 +168,7 @@ class SqlServer final : public Engine {
     if (piece.options.script().empty()) return usual;
     Options options = options_;
     for (const Option& option : piece.options.all()) options.set(option);
-    return showplan_recipe(usual->login, *database_, options.script());
+    return showplan_recipe(usual->login, database_.value_or(""), options.script());
   }
 
   Compiled compile(const Piece& piece, const Request& request, Values form, bool& on_side) {
@@ -157,13 +176,14 @@ class SqlServer final : public Engine {
     if (on_side) {
       Compiled compiled =
           compile_on_side(recipe_for(piece), text, piece.acts_when_compiled, request.stop);
-      // A procedure can make locks and use temp tables that the text does not show.
       const auto* const error = std::get_if<sql::Error>(&compiled);
-      on_side = error == nullptr ||
-                !(is_lock_timeout(*error) || (may_have_temp_tables_ && misses_temp_table(*error)));
+      on_side = error == nullptr || !may_compile_on_caller(*error);
       if (on_side) return compiled;
     }
-    if (piece.acts_when_compiled) return without_price(depends_on_earlier_statement());
+    // The batch's own SETs can be made beforehand only on a side connection.
+    if (piece.acts_when_compiled || !options_.covers(piece.options)) {
+      return without_price(depends_on_earlier_statement());
+    }
     if (const auto mode = options_.suspension()) {
       return without_price(
           {fmt::format("it can be priced only on this connection, where {} is on", *mode),
@@ -183,7 +203,7 @@ class SqlServer final : public Engine {
       if (awaits_earlier_statement(error, as_batch(request.reading))) {
         return without_price(depends_on_earlier_statement());
       }
-      fail_unless_statements_fault(error, [&] { return caller_.session.user_name(); });
+      fail_unless_statements_fault(error, [&] { return user_name(request.stop); });
       if (form == Values::declared || !piece.inlines_values()) throw error;
     }
     return without_price(
@@ -195,6 +215,8 @@ class SqlServer final : public Engine {
   Caller& caller_;
   std::string home_database_;
   std::optional<std::string> database_;  // none while it may have changed
+  // The driver hears of a USE inside a batch only when the application reads that far.
+  bool database_unsettled_ = false;
   Options options_;
   std::size_t impersonations_ = 0;
   bool may_have_temp_tables_ = false;

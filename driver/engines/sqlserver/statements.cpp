@@ -1,5 +1,7 @@
 #include "engines/sqlserver/statements.h"
 
+#include "engines/sqlserver/lexer.h"
+
 namespace costfence::engines::sqlserver {
 namespace {
 
@@ -11,6 +13,10 @@ bool starts_common_table_expression(const sql::Tokens& tokens, std::size_t i) {
 
 bool is_label(const sql::Tokens& tokens, std::size_t i) {
   return tokens.kind(i) == sql::Kind::word && tokens.is(i + 1, ':') && !tokens.is(i + 2, ':');
+}
+
+bool evaluates_expressions(const sql::Tokens& tokens, sql::Range statement) {
+  return tokens.is_any(statement.begin, {"SET", "DECLARE", "IF", "PRINT", "RETURN"});
 }
 
 // Follows one statement to its end.
@@ -29,6 +35,7 @@ class Scanner {
     std::size_t i = tokens_.after(head_);
     for (; i < tokens_.size() && !tokens_.is(i, ';'); i = tokens_.after(i)) {
       if (starts_call_escape(tokens_, i) && !awaits_rows_) break;
+      if (tokens_.is(i, '(')) note_group(i);
       if (tokens_.kind(i) != sql::Kind::word) continue;
       if (starts_common_table_expression(tokens_, i) && !tokens_.is(i - 1, "FOR")) break;
       if (is_label(tokens_, i) || (is_statement_keyword(tokens_, i) && !continues(i))) break;
@@ -66,6 +73,13 @@ class Scanner {
     if (is({"ALTER"})) return alters && precedes({"COLUMN"});
     if (is({"DROP"})) return alters && precedes({"COLUMN", "CONSTRAINT", "MEMBER", "PERIOD"});
     return false;
+  }
+
+  // The query that INSERT or WITH is waiting for may stand in parentheses.
+  void note_group(std::size_t i) {
+    if (tokens_.is_any(i - 1, {"AS", "TOP"})) return;
+    while (tokens_.is(i, '(')) ++i;
+    if (tokens_.is(i, "SELECT")) awaits_rows_ = awaits_verb_ = false;
   }
 
   void note(std::size_t i) {
@@ -113,9 +127,43 @@ bool defines_module(const sql::Tokens& tokens) {
   const std::size_t kind = tokens.spell(1, {"OR", "ALTER"}) ? 3 : 1;
   // The body of these runs to the end of the batch.
   if (tokens.is_any(kind, {"PROC", "PROCEDURE", "FUNCTION", "TRIGGER"})) return true;
-  if (!tokens.is(kind, "VIEW") && !tokens.spell(0, {"CREATE", "SCHEMA"})) return false;
+  if (!tokens.is(kind, "VIEW")) return false;
   const auto parts = tokens.split(tokens.all(), ';');
   return std::all_of(parts.begin() + 1, parts.end(), [](sql::Range part) { return part.empty(); });
+}
+
+bool may_hide_work(const sql::Tokens& tokens, sql::Range statement) {
+  const std::size_t head = statement.begin;
+  const bool permissions = tokens.is_any(head, {"GRANT", "DENY", "REVOKE"});
+  const bool has_own_from = permissions || tokens.is_any(head, {"FETCH", "CREATE"});
+  const bool has_own_into = tokens.is_any(head, {"FETCH", "INSERT"});
+  const bool evaluates = evaluates_expressions(tokens, statement);
+  const std::size_t begin = permissions ? tokens.find(statement, {"TO", "FROM"}) : head;
+  for (std::size_t i = begin; i < statement.end; ++i) {
+    if (evaluates && tokens.is(i, '(') && tokens.is(i - 2, '.')) return true;
+    if (tokens.kind(i) != sql::Kind::word && tokens.kind(i) != sql::Kind::variable) continue;
+    if (tokens.is_any(i, {"SELECT", "CONVERSATION"}) || is_odd_word(tokens.text(i)) ||
+        (!has_own_from && tokens.is(i, "FROM")) || (!has_own_into && tokens.is(i, "INTO"))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool may_take_time(const sql::Tokens& tokens, sql::Range statement) {
+  if (!evaluates_expressions(tokens, statement)) return false;
+  for (std::size_t i = statement.begin + 1; i < statement.end; ++i) {
+    const bool call = tokens.is_name(i) && tokens.is(i + 1, '(') && !tokens.is(i + 2, ')');
+    if (call || tokens.is(i, "LIKE")) return true;
+  }
+  return false;
+}
+
+bool is_call(const sql::Tokens& tokens, sql::Range statement) {
+  const std::size_t head = statement.begin;
+  if (tokens.is_any(head, {"EXEC", "EXECUTE"}) || starts_call_escape(tokens, head)) return true;
+  return head == 0 && tokens.is_name(head) && !is_statement_keyword(tokens, head) &&
+         !is_label(tokens, head) && !tokens.is_any(head, {"THROW", "ENABLE", "DISABLE"});
 }
 
 bool starts_call_escape(const sql::Tokens& tokens, std::size_t i) {
