@@ -12,6 +12,8 @@ from tests.clients.checks import eventually
 from tests.clients.drivers import ROOT
 from tests.server import Rule
 
+pytestmark = pytest.mark.timeout(300)
+
 THREADS = 32
 CYCLES = int(os.environ.get("COSTFENCE_TEST_CYCLES", "2000"))  # CI asks for 10,000
 RULES = (
