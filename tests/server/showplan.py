@@ -116,11 +116,15 @@ class Operators:
         body = element(
             "Object",
             Database=f"[{self.database}]",
-            Schema="[dbo]",
+            Schema=f"[{self.rule.schema}]",
             Table=f"[{table_name}]",
             Index=f"[PK_{table_name}]",
             IndexKind="Clustered",
         )
+        if self.rule.key:
+            column = element("RangeColumns", element("ColumnReference", Column=self.rule.key))
+            keys = element("SeekKeys", element("Prefix", column, ScanType="EQ"))
+            body += element("SeekPredicates", element("SeekPredicateNew", keys))
         if filtered:
             test = element("ScalarOperator", element("Const", ConstValue="(1)"), ScalarString="(1)")
             body += element("Predicate", test)
