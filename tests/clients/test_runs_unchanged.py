@@ -1,12 +1,14 @@
 """Ordinary T-SQL, and what tools send by themselves, reaches the server as it was written."""
 
+from ctypes import c_int
 from pathlib import Path
 
 import pyodbc
 import pytest
 import sqlalchemy
 
-from tests.clients.checks import UNPRICED, refusal
+from tests.clients import odbc
+from tests.clients.checks import UNPRICED, refusal, refused
 from tests.clients.shop import CHEAP, COSTLY
 from tests.server import Error, Rule
 
@@ -144,9 +146,7 @@ def test_the_example_for_batch_jobs_runs_what_has_no_price(box, server):
         ("INSERT INTO dbo.items SELECT id FROM dbo.accounts WHERE id = ?", False),
     ],
 )
-def test_an_array_costs_one_set_only_where_each_touches_one_row(
-    box, server, microsoft_only, sql, allowed
-):
+def test_an_array_costs_one_set_only_where_each_touches_one_row(box, server, sql, allowed):
     columns = [f"c{i} nvarchar(128)" for i in range(6)]
     server.add(
         *(
@@ -159,14 +159,16 @@ def test_an_array_costs_one_set_only_where_each_touches_one_row(
         ),
         Rule("items|repeats", cost=20, shape="seek", key="id"),
     )
-    cursor = box.connect().cursor()
-    cursor.fast_executemany = True
-    sets = [[n] for n in range(10)]
+    statement = box.statement()
+    statement.bind(1, (4, 4), (c_int * 10)(*range(10)))  # SQL_C_LONG, SQL_INTEGER
+    statement.ok("SQLSetStmtAttrW", odbc.ATTR_PARAMSET_SIZE, 10, 0)
+    statement.ok("SQLPrepareW", sql, odbc.NTS)
     if allowed:
-        cursor.executemany(sql, sets)
+        statement.ok("SQLExecute")
+        while statement.call("SQLMoreResults") == odbc.SUCCESS:
+            pass
     else:
-        with pytest.raises(pyodbc.ProgrammingError, match=r"cost 200.*10 parameter sets"):
-            cursor.executemany(sql, sets)
+        assert "cost 200" in refused(statement, statement.call("SQLExecute"))
     record = server.record()
     assert len(record.ran("^(INSERT|DELETE)")) == 10 * allowed
     assert len(record.planned("^(INSERT|DELETE)")) == (1 if allowed else 3)
