@@ -11,6 +11,9 @@
 namespace costfence::gate {
 namespace {
 
+// A message is good without the catalog, so it does not wait long.
+constexpr Seconds catalog_patience{0.25};
+
 sql::Error cancelled(bool transaction_lost = false) {
   std::string text = "Operation canceled; not run.";
   if (transaction_lost) text += fmt::format(" {}.", transaction_lost_notice);
@@ -35,16 +38,27 @@ Gate::Gate(target::Session& session, target::Login login, bool autocommit,
       caller_{session, std::move(login)},
       engine_(engines::make_engine(caller_)),
       transaction_(caller_, autocommit) {
-  policy_.require([this](const policy::Settings& settings) {
+  policy_->require([this](const policy::Settings& settings) {
     if (const auto objection = engine_->objection(settings)) {
-      throw policy::Error(fmt::format("{}: {} for {}", policy_.path(), *objection,
+      throw policy::Error(fmt::format("{}: {} for {}", policy_->path(), *objection,
                                       settings.entry.empty() ? "defaults" : settings.entry));
     }
   });
 }
 
+Gate::Gate(target::Session& session, target::Login login,
+           std::shared_ptr<const policy::Settings> settings)
+    : fixed_settings_(std::move(settings)),
+      caller_{session, std::move(login)},
+      engine_(engines::make_engine(caller_)),
+      transaction_(caller_, true) {
+  if (const auto objection = engine_->objection(*fixed_settings_)) {
+    throw policy::Error(std::string(*objection));
+  }
+}
+
 Known Gate::read(std::string text) {
-  const auto& settings = policy_.current();
+  const auto& settings = current_settings();
   return {engine_->read(std::move(text), *settings), settings};
 }
 
@@ -58,15 +72,13 @@ void Gate::admit_prepare(Run& run, Known& known) {
     if (run.cancelled || caller_.session.severed() || transaction_.is_lost() != was_lost) throw;
     return;  // what it names may exist by the time it is executed
   }
-  if (run.verdict.decision == Decision::over_limit) {
-    throw sql::Error(explain(run.verdict, *known.settings));
-  }
+  if (run.verdict.decision == Decision::over_limit) refuse(run, known, {});
 }
 
 void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
   require_connection();
   judge(run, known, parameters);
-  if (run.verdict.refuses()) throw sql::Error(explain(run.verdict, *known.settings));
+  if (run.verdict.refuses()) refuse(run, known, parameters);
   if (commits_first(*run.reading)) admit_commit();
   if (run.cancelled) throw cancelled();
 
@@ -81,21 +93,21 @@ void Gate::admit_call(Run& run) {
   require_connection();
   run.reading.reset();
   run.verdict = {.metadata = true};
-  run.limit = policy_.current()->max_seconds;
+  run.limit = current_settings()->max_seconds;
   run.began_in_transaction = transaction_.is_open();
   run.stopwatch.start(run.limit);
 }
 
-void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters) {
-  if (known.settings != policy_.current()) {
+void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan) {
+  if (known.settings != current_settings()) {
     // A text past the limit was not kept, and reads the same under any policy.
     const bool kept = !known.reading->text.empty();
-    known = kept ? read(known.reading->text) : Known{known.reading, policy_.current()};
+    known = kept ? read(known.reading->text) : Known{known.reading, current_settings()};
   }
   const policy::Settings& settings = *known.settings;
   std::optional<Check> check(std::in_place, run, check_limit(run, settings));
   try {
-    Judge judge(*engine_, settings, *check);
+    Judge judge(*engine_, settings, *check, keep_plan);
     run.verdict = judge.judge(known, parameters);
     run.reading = judge.reading();
   } catch (const engines::CheckFailed& failure) {
@@ -115,15 +127,32 @@ void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters) {
   }
 }
 
-sql::Diagnostic Gate::explain(const Verdict& verdict, const policy::Settings& settings) {
-  log::info(fmt::format("refused a statement of cost {:g}", verdict.cost));
-  if (verdict.decision == Decision::unpriced) return unpriced(*verdict.unpriced);
-  const plan::Advice advice =
-      verdict.sets > 1
-          ? plan::Advice{fmt::format("the costs of its {} parameter sets add up", verdict.sets),
-                         "do the work in one set-based statement, or find each row by its key"}
-          : plan::costliest_operator(*verdict.plan);
-  return over_limit(verdict.cost, *settings.max_cost, advice);
+void Gate::refuse(const Run& run, const Known& known, const sql::Parameters& parameters) {
+  log::info(fmt::format("refused a statement of cost {:g}", run.verdict.cost));
+  const engines::Reading& reading = *known.reading;
+  std::string statement =
+      fmt::format("{}{}{}", caller_.login.identity(), parameters.sets, reading.text);
+  if (reading.markers > 0) sql::append_contents(statement, parameters.read(0, reading.markers));
+  const bool again = note_refusal(std::hash<std::string>()(statement));
+  const bool over = run.verdict.decision == Decision::over_limit;
+  throw sql::Error(
+      *explain(run.verdict, *known.settings, over ? catalog(catalog_patience) : nullptr, again)
+           .refusal);
+}
+
+// All the tables of one message share the time.
+plan::FactSource Gate::catalog(Seconds patience) {
+  return [this, deadline = std::chrono::steady_clock::now() + patience](const plan::Table& table) {
+    return engine_->facts(table, deadline - std::chrono::steady_clock::now(), {});
+  };
+}
+
+Preview Gate::preview(std::string text, Seconds patience) {
+  Run run([] {});
+  Known known = read(std::move(text));
+  judge(run, known, {.read = [](std::size_t, std::size_t count) { return sql::Values(count); }},
+        true);
+  return {run.verdict, explain(run.verdict, *known.settings, catalog(patience)), known.settings};
 }
 
 void Gate::ran(const Run& run, engines::Outcome outcome) {
@@ -146,7 +175,7 @@ sql::Diagnostic Gate::stopped(Run& run) {
     if (lost) transaction_.mark_lost();
   }
   run.stopwatch.start(Seconds{0});  // its time is spent, and one stop is enough
-  return stop_message(run, *reading, lost);
+  return stop_message(run, *reading, lost, catalog(catalog_patience));
 }
 
 // Where a transaction cannot be shown to be intact, rolling it back makes the message true.
@@ -155,7 +184,7 @@ bool Gate::keeps_transaction(Run& run, const engines::Reading& cancelled) {
   if (cancelled.transaction_steps.empty()) {
     try {
       run.cancelled = false;
-      Check check(run, policy_.current()->pricing_seconds);
+      Check check(run, current_settings()->pricing_seconds);
       if (engine_->transaction_survived(cancelled, check.stop())) return true;
     } catch (const std::exception&) {
       log::info("could not tell whether the transaction survived a cancel");

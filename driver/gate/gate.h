@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "engines/engine.h"
+#include "gate/explanation.h"
 #include "gate/judge.h"
 #include "gate/run.h"
 #include "gate/transaction.h"
@@ -15,11 +17,21 @@
 
 namespace costfence::gate {
 
+// What would become of a statement.
+struct Preview {
+  Verdict verdict;
+  Explanation explanation;
+  std::shared_ptr<const policy::Settings> settings;
+};
+
 // A function that says no throws sql::Error, with the records for the application.
 class Gate {
  public:
   // Throws target::SetupError or policy::Error.
   Gate(target::Session& session, target::Login login, bool autocommit, policy::LiveSettings policy);
+  // In autocommit mode, with settings that follow no file.
+  Gate(target::Session& session, target::Login login,
+       std::shared_ptr<const policy::Settings> settings);
 
   // `raw` is the application's text as it came, in either width; `decode` makes UTF-8 of it.
   template <class Decode>
@@ -41,6 +53,9 @@ class Gate {
   // After the statement's time ran out and its cursor was closed.
   sql::Diagnostic stopped(Run& run);
 
+  // Prices the statement and never runs it. The catalog has `patience` to answer.
+  Preview preview(std::string text, Seconds patience);
+
   void admit_commit();
   void transaction_ended() { transaction_.ended(); }
   void autocommit_set(bool on) { transaction_.set_autocommit(on); }
@@ -55,12 +70,17 @@ class Gate {
   static constexpr std::size_t text_cache_bytes = std::size_t{1} << 20;
   static constexpr std::size_t bytes_per_character = 6;  // the text, its tokens and its edits
 
+  const std::shared_ptr<const policy::Settings>& current_settings() {
+    return policy_ ? policy_->current() : fixed_settings_;
+  }
   Known read(std::string text);
-  void judge(Run& run, Known& known, const sql::Parameters& parameters);
-  sql::Diagnostic explain(const Verdict& verdict, const policy::Settings& settings);
+  void judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan = false);
+  [[noreturn]] void refuse(const Run& run, const Known& known, const sql::Parameters& parameters);
+  plan::FactSource catalog(Seconds patience);
   bool keeps_transaction(Run& run, const engines::Reading& cancelled);
 
-  policy::LiveSettings policy_;
+  std::optional<policy::LiveSettings> policy_;
+  std::shared_ptr<const policy::Settings> fixed_settings_;  // where there is none
   engines::Caller caller_;
   std::unique_ptr<engines::Engine> engine_;
   Transaction transaction_;

@@ -80,7 +80,8 @@ QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t b
   }
   auto context = engine_.context(reading);
   const Seconds lifetime = settings_.cache_seconds;
-  if (!context || lifetime == Seconds{0} || reading.text.size() > max_cached_text_bytes) {
+  if (keep_plan_ || !context || lifetime == Seconds{0} ||
+      reading.text.size() > max_cached_text_bytes) {
     return price(reading, values, bound);
   }
 
@@ -110,7 +111,7 @@ QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values
   price.plan.metadata &= !reading.writes;
   if (reading.shape == engines::Shape::key_filter) quote->key_access = plan::key_access(price.plan);
   quote->shareable = price.shareable;
-  quote->verdict = decide(std::move(price.plan), settings_);
+  quote->verdict = decide(std::move(price.plan), settings_, keep_plan_);
   return quote;
 }
 

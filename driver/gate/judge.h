@@ -25,8 +25,8 @@ struct Known {
 // Lives for one execution. Throws as engines::Engine::price() does.
 class Judge {
  public:
-  Judge(engines::Engine& engine, const policy::Settings& settings, Check& check)
-      : engine_(engine), settings_(settings), check_(check) {}
+  Judge(engines::Engine& engine, const policy::Settings& settings, Check& check, bool keep_plan)
+      : engine_(engine), settings_(settings), check_(check), keep_plan_(keep_plan) {}
 
   Verdict judge(Known& known, const sql::Parameters& parameters);
 
@@ -42,6 +42,7 @@ class Judge {
   engines::Engine& engine_;
   const policy::Settings& settings_;
   Check& check_;
+  bool keep_plan_;
   std::shared_ptr<const engines::Reading> reading_;
 };
 

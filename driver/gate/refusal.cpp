@@ -4,33 +4,25 @@
 
 #include <algorithm>
 
-#include "plan/figures.h"
 #include "support/text.h"
 
 namespace costfence::gate {
 
+std::size_t room_for_advice(std::string_view headline) {
+  constexpr std::size_t frame = std::string_view("[CostFence] . Cause: . Fix: .").size();
+  return max_message_bytes - frame - headline.size();
+}
+
 sql::Diagnostic refusal(Code code, std::string_view headline, const plan::Advice& advice) {
   constexpr std::size_t shortest_cause = 80;
-  constexpr std::size_t frame = std::string_view("[CostFence] . Cause: . Fix: .").size();
-  const std::string head = one_line(headline, max_message_bytes - frame - 2 * shortest_cause);
-  const std::size_t room = max_message_bytes - frame - head.size();
+  const std::string head = one_line(headline, room_for_advice("") - 2 * shortest_cause);
+  const std::size_t room = room_for_advice(head);
   const std::string fix =
       one_line(advice.fix, room - std::min(shortest_cause, advice.cause.size()));
   const std::string cause = one_line(advice.cause, room - fix.size());
   // Pools drop the connection on most other states.
   return {"42000", static_cast<int>(code),
           fmt::format("[CostFence] {}. Cause: {}. Fix: {}.", head, cause, fix)};
-}
-
-sql::Diagnostic over_limit(double cost, double limit, const plan::Advice& advice) {
-  return refusal(Code::over_limit,
-                 fmt::format("Refused, not run: estimated cost {} is over the limit {}",
-                             plan::format_cost(cost, limit), plan::format_cost(limit)),
-                 advice);
-}
-
-sql::Diagnostic unpriced(const plan::Advice& advice) {
-  return refusal(Code::unpriced, "Refused, not run: it cannot be priced as written", advice);
 }
 
 sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence) {

@@ -23,8 +23,9 @@ constexpr std::size_t max_message_bytes = 499;
 // long.
 sql::Diagnostic refusal(Code code, std::string_view headline, const plan::Advice& advice);
 
-sql::Diagnostic over_limit(double cost, double limit, const plan::Advice& advice);
-sql::Diagnostic unpriced(const plan::Advice& advice);
+// The bytes that cause and fix can have together without being cut.
+std::size_t room_for_advice(std::string_view headline);
+
 sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence = {});
 
 // For faults that are no refusal, such as a wrong policy file.

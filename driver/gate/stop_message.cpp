@@ -7,22 +7,22 @@
 namespace costfence::gate {
 namespace {
 
-plan::Advice why_slow(const Verdict& verdict) {
+plan::Advice why_slow(const Verdict& verdict, const plan::FactSource& facts, std::size_t room) {
   if (verdict.metadata) {
     return {"reading the catalog took too long", "ask about one schema or table at a time"};
   }
   if (verdict.decision == Decision::leash) {
-    return {"it is cheap only if matching rows turn up early in a scan, and they did not",
-            "filter on an indexed column, so that the rows can be found without a scan"};
+    return plan::guide(*verdict.plan, verdict.cost, facts, room).advice;
   }
   return {"it did more work than estimated, or waited for a lock",
-          "filter on an indexed column or split the work; if it was blocked, try again later"};
+          "if it was blocked, try again later; else filter on an indexed column, which changes the "
+          "answer"};
 }
 
 }  // namespace
 
-sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading,
-                             bool transaction_lost) {
+sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading, bool transaction_lost,
+                             const plan::FactSource& facts) {
   std::string headline = fmt::format(
       "Stopped: the statement did start, and ran past the limit of {:g} s", run.limit.count());
   if (transaction_lost) headline += fmt::format(". {}", transaction_lost_notice);
@@ -30,7 +30,7 @@ sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading,
   if (reading.writes || !reading.transaction_steps.empty()) {
     headline += ". It may have changed data: check before retrying";
   }
-  return refusal(Code::stopped, headline, why_slow(run.verdict));
+  return refusal(Code::stopped, headline, why_slow(run.verdict, facts, room_for_advice(headline)));
 }
 
 }  // namespace costfence::gate

@@ -4,6 +4,7 @@
 
 #include "engines/reading.h"
 #include "gate/run.h"
+#include "plan/findings.h"
 #include "sql/diagnostic.h"
 
 namespace costfence::gate {
@@ -13,7 +14,7 @@ constexpr std::string_view transaction_lost_notice =
     "fail";
 
 // The error for a statement whose time ran out.
-sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading,
-                             bool transaction_lost);
+sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading, bool transaction_lost,
+                             const plan::FactSource& facts);
 
 }  // namespace costfence::gate

@@ -5,7 +5,7 @@
 
 namespace costfence::gate {
 
-Verdict decide(plan::Plan plan, const policy::Settings& settings) {
+Verdict decide(plan::Plan plan, const policy::Settings& settings, bool keep_plan) {
   const double limit = settings.max_cost.value_or(std::numeric_limits<double>::infinity());
   Verdict verdict{
       .cost = plan.cost, .metadata = plan.metadata && !plan.unpriced, .unpriced = plan.unpriced};
@@ -16,7 +16,7 @@ Verdict decide(plan::Plan plan, const policy::Settings& settings) {
   } else if (plan::cost_if_unlucky(plan) > limit) {
     verdict.decision = Decision::leash;
   }
-  if (verdict.decision != Decision::allow) {
+  if (keep_plan || verdict.decision != Decision::allow) {
     verdict.plan = std::make_shared<plan::Plan>(std::move(plan));
   }
   return verdict;

@@ -29,7 +29,7 @@ struct Verdict {
   bool refuses() const { return decision >= Decision::over_limit; }
 };
 
-Verdict decide(plan::Plan plan, const policy::Settings& settings);
+Verdict decide(plan::Plan plan, const policy::Settings& settings, bool keep_plan = false);
 
 // Zero is none.
 Seconds time_limit(Decision decision, const policy::Settings& settings);

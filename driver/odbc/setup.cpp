@@ -56,7 +56,7 @@ void remove_own_keys(target::ConnectionString& text) {
 
 }  // namespace
 
-Setup read_setup(target::ConnectionString& text) {
+Setup read_setup(target::ConnectionString& text, Unguarded unguarded) {
   check_braces(text);
   const std::string dsn = text.get("DSN").value_or("");
   const std::string driver = own_driver(text, dsn);
@@ -64,8 +64,16 @@ Setup read_setup(target::ConnectionString& text) {
   const auto fixed = [&](const char* key) {
     return first_of({target::dsn_setting(dsn, key), text.get(key)});
   };
-  const Setting target =
+  Setting target =
       first_of({target::driver_setting(driver, "Target"), fixed("CostFenceTarget")});
+  if (!target && unguarded == Unguarded::is_target) {
+    if (driver.empty()) {
+      throw target::SetupError(
+          dsn.empty() ? "The connection string names neither a DSN nor a Driver"
+                      : fmt::format("No DSN named '{}' with a Driver is in odbc.ini", dsn));
+    }
+    target = driver;
+  }
   if (!target) {
     throw target::SetupError(
         fmt::format("No target driver: add Target to [{}] in odbcinst.ini, or CostFenceTarget to "

@@ -15,8 +15,11 @@ struct Setup {
   policy::Selector selector;
 };
 
+// What to make of a driver that has no Target. The command also serves DSNs that are not guarded.
+enum class Unguarded { is_error, is_target };
+
 // Takes our keys out of `text`. Throws target::SetupError.
-Setup read_setup(target::ConnectionString& text);
+Setup read_setup(target::ConnectionString& text, Unguarded unguarded = Unguarded::is_error);
 
 // Loads the target, which has to export the same widths as this library does: the manager then
 // converts text exactly as it would without us. Throws target::SetupError.

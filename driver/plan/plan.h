@@ -8,21 +8,14 @@
 #include <vector>
 
 #include "plan/advice.h"
+#include "plan/expression.h"
+#include "plan/names.h"
 
 namespace costfence::plan {
 
 // The engine's reply is not a whole plan. The text says what is wrong with it.
 struct Unreadable : std::runtime_error {
   using std::runtime_error::runtime_error;
-};
-
-// Names as the database spells them, unquoted. Parts that the plan leaves out are empty.
-struct Table {
-  std::string database;
-  std::string schema;
-  std::string name;
-
-  bool operator==(const Table&) const = default;
 };
 
 enum class Kind {
@@ -36,6 +29,7 @@ enum class Kind {
   join,
   aggregate,
   sort,
+  window,
   top,    // stops after a number of rows
   spool,  // keeps rows to hand them out again
   check,  // enforces a constraint
@@ -46,12 +40,16 @@ struct Node {
   Kind kind = Kind::other;
   std::string name;  // the engine's own, such as "Clustered Index Scan"
   std::optional<Table> table;
+  std::string alias;
+  std::string index;
 
   std::optional<std::size_t> parent;  // indexes into Plan::nodes
   std::vector<std::size_t> children;
 
-  double rows = 0;       // returned by one execution
-  double rows_read = 0;  // by one execution, before filtering
+  double rows = 0;        // returned by one execution
+  double rows_read = 0;   // by one execution, before filtering
+  double table_rows = 0;  // if known
+  double row_bytes = 0;
   double executions = 1;
   double own_cost = 0;  // of all executions
   double subtree_cost = 0;
@@ -64,10 +62,29 @@ struct Node {
 
   // Set where the operator finds its rows by one equality on each of these index columns.
   std::vector<std::string> equality_key;
+
+  Expression key;               // what a seek looks for
+  Expression filter;            // what it tests on each row, or on each pair of rows
+  std::vector<Column> columns;  // a sort's first key, or a join's first on each side
+
+  bool loops = false;           // a join that goes through its last input for each row of its first
+  bool correlated = false;      // and hands it that row's values
+  bool subquery = false;        // runs for each row of its parent
+  bool not_in = false;          // checks for the NULLs that NOT IN must mind
+  bool all_partitions = false;  // reads a partitioned table without leaving any partition out
+  bool under_star = false;      // its statement selects *
+};
+
+// An index that the optimizer says it would have used.
+struct MissingIndex {
+  Table table;
+  std::vector<std::string> keys;
+  std::vector<std::string> included;
+  double saving = 0;  // as a share of its statement's cost
 };
 
 struct Plan {
-  // The operators of all statements. A parent comes before its children.
+  // The operators of all statements. Each is followed by all those under it.
   std::vector<Node> nodes;
   // Statements that do work or might, which leaves out SET, transaction control and the like.
   std::size_t statements = 0;
@@ -77,6 +94,8 @@ struct Plan {
   // Only reads system catalogs, or returns one row of constants.
   bool metadata = false;
   bool changes_database = false;
+  bool folds_case = false;  // a name with capitals has to be quoted
+  std::vector<MissingIndex> missing_indexes;
 
   // Adds the plan of a later batch. An empty Plan is a fit start.
   void append(Plan&& later);
@@ -84,6 +103,8 @@ struct Plan {
 
 // The cost if no filtered scan under a row goal (TOP, EXISTS) finds its rows early.
 double cost_if_unlucky(const Plan& plan);
+// Those scans.
+std::vector<std::size_t> lucky_reads(const Plan& plan);
 
 struct KeyAccess {
   Table table;
@@ -96,8 +117,5 @@ struct KeyAccess {
 // A write may also seek in other tables to check foreign keys. Whether the columns are a unique
 // key is for the catalog to say.
 std::optional<KeyAccess> key_access(const Plan& plan);
-
-// Where most of the cost lies, and what can be done about that kind of operator.
-Advice costliest_operator(const Plan& plan);
 
 }  // namespace costfence::plan

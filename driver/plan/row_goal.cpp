@@ -30,8 +30,8 @@ Demand demand_on(const Plan& plan, std::size_t child, const Node& parent, Demand
 
 }  // namespace
 
-double cost_if_unlucky(const Plan& plan) {
-  double cost = plan.cost;
+std::vector<std::size_t> lucky_reads(const Plan& plan) {
+  std::vector<std::size_t> reads;
   std::vector<Demand> demands(plan.nodes.size(), Demand::all);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const Node& node = plan.nodes[i];
@@ -42,9 +42,16 @@ double cost_if_unlucky(const Plan& plan) {
     const Demand demand = node.filters ? filtered(demands[i]) : demands[i];
     // A row goal that nothing enforces comes from a hint such as FAST 1: every row is still read.
     if (demand == Demand::until_enough_match || (demand == Demand::all && node.row_goal)) {
-      cost += node.full_cost - node.own_cost;
+      reads.push_back(i);
     }
   }
+  return reads;
+}
+
+double cost_if_unlucky(const Plan& plan) {
+  double cost = plan.cost;
+  for (const std::size_t i : lucky_reads(plan))
+    cost += plan.nodes[i].full_cost - plan.nodes[i].own_cost;
   return cost;
 }
 

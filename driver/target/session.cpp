@@ -196,8 +196,6 @@ std::string Session::database() const {
 std::string Session::dbms_name() const { return info(SQL_DBMS_NAME); }
 std::string Session::driver_name() const { return info(SQL_DRIVER_NAME); }
 
-std::string Session::user_name() const { return info(SQL_USER_NAME); }
-
 std::string Session::info(unsigned short id) const {
   return read_name(api_, [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
     SQLSMALLINT length = 0;

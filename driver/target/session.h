@@ -75,8 +75,6 @@ class Session {
   std::string database() const;
   std::string dbms_name() const;
   std::string driver_name() const;
-  // This one may ask the server.
-  std::string user_name() const;
 
  private:
   std::string info(unsigned short id) const;

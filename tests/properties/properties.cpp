@@ -7,6 +7,7 @@
 #include "engines/sqlserver/literals.h"
 #include "engines/sqlserver/showplan.h"
 #include "engines/sqlserver/statements.h"
+#include "plan/findings.h"
 #include "target/connection_string.h"
 
 namespace costfence::properties {
@@ -116,7 +117,10 @@ void plan_reader(std::string_view bytes) {
     require(std::isfinite(plan.cost) && plan.cost >= 0, "a cost is a number");
     require(!(plan::cost_if_unlucky(plan) < plan.cost), "bad luck makes nothing cheaper");
     plan::key_access(plan);
-    require(!plan::costliest_operator(plan).fix.empty(), "there is always advice");
+    const plan::Guidance guidance = plan::guide(plan, 1);
+    require(!guidance.advice.fix.empty(), "there is always advice");
+    for (const plan::Finding& finding : guidance.findings)
+      require(finding.share <= 1, "a share is a part");
   } catch (const plan::Unreadable& error) {
     require(*error.what() != '\0', "an unreadable plan has a reason");
   }

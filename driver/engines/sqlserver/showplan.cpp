@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "engines/sqlserver/lexer.h"
+#include "engines/sqlserver/showplan_expression.h"
 #include "engines/sqlserver/showplan_operator.h"
 #include "engines/sqlserver/showplan_statement.h"
 
@@ -64,6 +66,29 @@ void share_out_costs(std::vector<Node>& nodes) {
   }
 }
 
+// SELECT * or SELECT a.*, but neither COUNT(*) nor a product.
+bool selects_star(std::string_view statement) {
+  if (statement.find('*') == std::string_view::npos) return false;
+  const sql::Tokens tokens = lex(statement).tokens;
+  for (std::size_t i = 0; i < tokens.size(); i = tokens.after(i)) {
+    if (tokens.is(i, '*') && (tokens.is(i + 1, ',') || tokens.is_any(i + 1, {"FROM", "INTO"})))
+      return true;
+  }
+  return false;
+}
+
+plan::MissingIndex read_missing_index(pugi::xml_node element) {
+  plan::MissingIndex index{.table = read_table_name(element),
+                           .saving = read_amount(element.parent(), "Impact").value_or(0) / 100};
+  for (const pugi::xml_node group : element.children("ColumnGroup")) {
+    auto& columns = group.attribute("Usage").value() == std::string_view("INCLUDE") ? index.included
+                                                                                    : index.keys;
+    for (const pugi::xml_node column : group.children())
+      columns.push_back(read_name(column, "Name"));
+  }
+  return index;
+}
+
 // Visits every element in document order, so that no plan is missed wherever it is nested.
 class Reader : public pugi::xml_tree_walker {
  public:
@@ -74,6 +99,10 @@ class Reader : public pugi::xml_tree_walker {
       add_operator(element);
     } else if (name == "QueryPlan") {
       if (!element.child("RelOp")) throw Unreadable("a QueryPlan has no operator");
+      finish_conditions();
+      selects_star_ = selects_star(element.parent().attribute("StatementText").value());
+    } else if (name == "MissingIndex") {
+      plan_.missing_indexes.push_back(read_missing_index(element));
     } else if (name == "UserDefinedFunction") {
       const std::string_view function = element.attribute("FunctionName").value();
       may_be_metadata_ &= function.find("[sys].") != std::string_view::npos;
@@ -87,6 +116,7 @@ class Reader : public pugi::xml_tree_walker {
   plan::Plan finish() && {
     if (!saw_statement_) throw Unreadable("the plan holds no statement");
     if (!std::isfinite(plan_.cost)) throw Unreadable("the plan's cost is out of range");
+    finish_conditions();
     share_out_costs(plan_.nodes);
     plan_.metadata = may_be_metadata_ && plan_.statements > 0 && !plan_.unpriced &&
                      reads_only_catalogs_or_one_row(plan_.nodes);
@@ -120,8 +150,25 @@ class Reader : public pugi::xml_tree_walker {
       plan_.nodes[*node.parent].children.push_back(index);
     }
     if (is_recursion(element)) may_be_metadata_ = false;
+    node.under_star = selects_star_;
     plan_.nodes.push_back(std::move(node));
     open_.push_back({index, depth()});
+    const pugi::xml_node details = details_of(element);
+    unfinished_.emplace_back(index, details);
+    if (details.name() != std::string_view("ComputeScalar")) return;
+    for (const pugi::xml_node value : details.child("DefinedValues").children()) {
+      if (const pugi::xml_node definition = value.child("ScalarOperator")) {
+        definitions_.emplace(value.first_child().attribute("Column").value(), definition);
+      }
+    }
+  }
+
+  // A condition may use what an operator further down computes, so this waits for the plan's end.
+  void finish_conditions() {
+    for (const auto& [index, details] : std::exchange(unfinished_, {})) {
+      read_conditions(details, definitions_, plan_.nodes[index]);
+    }
+    definitions_ = {};
   }
 
   struct OpenOperator {
@@ -131,6 +178,9 @@ class Reader : public pugi::xml_tree_walker {
 
   plan::Plan plan_;
   std::vector<OpenOperator> open_;  // those that enclose the current element
+  std::vector<std::pair<std::size_t, pugi::xml_node>> unfinished_;
+  Definitions definitions_;
+  bool selects_star_ = false;
   bool saw_statement_ = false;
   bool may_be_metadata_ = true;
 };

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include "engines/sqlserver/showplan_expression.h"
 #include "support/text.h"
 
 namespace costfence::engines::sqlserver {
@@ -36,7 +37,9 @@ constexpr std::pair<std::string_view, Kind> kinds[] = {
     {"AdaptiveJoin", Kind::join},
     {"Join", Kind::join},
     {"StreamAggregate", Kind::aggregate},
-    {"WindowAggregate", Kind::aggregate},
+    {"WindowAggregate", Kind::window},
+    {"SequenceProject", Kind::window},
+    {"Segment", Kind::window},
     {"GbAgg", Kind::aggregate},
     {"Sort", Kind::sort},
     {"TopSort", Kind::sort},
@@ -47,9 +50,6 @@ constexpr std::pair<std::string_view, Kind> kinds[] = {
     {"Assert", Kind::check},
     {"ForeignKeyReferencesCheck", Kind::check},
 };
-
-// The schema puts the details after everything that operators have in common.
-pugi::xml_node details_of(pugi::xml_node relop) { return relop.last_child(); }
 
 bool is(pugi::xml_node element, std::string_view name) { return element.name() == name; }
 
@@ -72,18 +72,6 @@ Kind kind_of(pugi::xml_node details, std::string_view logical) {
   // A referencing table with no index on its foreign key is scanned.
   if (details.attribute("NoMatchingIndexCount").as_int() > 0) return Kind::scan;
   return kind;
-}
-
-std::string read_name(pugi::xml_node element, const char* attribute) {
-  const std::string_view name = element.attribute(attribute).value();
-  return name.starts_with('[') && name.ends_with(']') ? unenclose(name) : std::string(name);
-}
-
-std::optional<plan::Table> read_table(pugi::xml_node details) {
-  const pugi::xml_node object = details.child("Object");
-  if (!object.attribute("Table")) return std::nullopt;
-  return plan::Table{read_name(object, "Database"), read_name(object, "Schema"),
-                     read_name(object, "Table")};
 }
 
 bool is_absent_or_constant(pugi::xml_node expression) {
@@ -141,7 +129,16 @@ plan::Node read_operator(pugi::xml_node relop) {
   node.name = node.kind == Kind::lookup && logical != "RID Lookup"
                   ? "Key Lookup"
                   : relop.attribute("PhysicalOp").value();
-  node.table = read_table(details);
+  if (const pugi::xml_node object = details.child("Object"); object.attribute("Table")) {
+    node.table = read_table_name(object);
+    node.alias = read_name(object, "Alias");
+    node.index = read_name(object, "Index");
+  }
+  node.loops = is(details, "NestedLoops");
+  node.correlated = !details.child("OuterReferences").empty();
+  node.not_in = node.loops && logical == "Left Anti Semi Join" && !node.correlated;
+  node.all_partitions = node.kind == Kind::scan && relop.attribute("Partitioned").as_bool() &&
+                        !details.child("SeekPredicates");
   node.filters = filters(details, node.kind);
   node.stops_at_match = is(details, "NestedLoops") && logical.ends_with("Semi Join");
   node.row_goal = !relop.attribute("EstimateRowsWithoutRowGoal").empty();
@@ -150,6 +147,8 @@ plan::Node read_operator(pugi::xml_node relop) {
   }
 
   node.rows = amount("EstimateRows");
+  node.table_rows = amount("TableCardinality");
+  node.row_bytes = amount("AvgRowSize");
   const double unstated_rows_read = node.kind == Kind::scan
                                         ? read_amount(relop, "TableCardinality").value_or(node.rows)
                                         : node.rows;

@@ -7,8 +7,11 @@
 
 namespace costfence::engines::sqlserver {
 
-// Leaves out what depends on other operators: parent, children and own_cost. full_cost is the
-// operator's stated I/O and CPU, which a row goal does not scale down.
+// The schema puts an operator's details after everything that operators have in common.
+inline pugi::xml_node details_of(pugi::xml_node relop) { return relop.last_child(); }
+
+// Leaves out what depends on other operators: parent, children, conditions and own_cost. full_cost
+// is the operator's stated I/O and CPU, which a row goal does not scale down.
 plan::Node read_operator(pugi::xml_node relop);
 
 // Whether the operator is the spool that drives a recursive CTE.

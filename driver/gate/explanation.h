@@ -1,0 +1,24 @@
+// Puts a verdict into words.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "gate/verdict.h"
+#include "plan/findings.h"
+#include "sql/diagnostic.h"
+
+namespace costfence::gate {
+
+struct Explanation {
+  plan::Guidance guidance;                 // empty where the verdict kept no plan
+  std::optional<sql::Diagnostic> refusal;  // what the agent gets
+};
+
+Explanation explain(const Verdict& verdict, const policy::Settings& settings,
+                    const plan::FactSource& facts = {}, bool refused_before = false);
+
+// Notes a refusal, and says whether this process has refused the same statement lately.
+bool note_refusal(std::size_t statement_hash);
+
+}  // namespace costfence::gate

@@ -1,0 +1,218 @@
+// Findings about joins and subqueries.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "plan/analysis.h"
+#include "plan/figures.h"
+
+namespace costfence::plan {
+namespace {
+
+// Rules that search under an operator look no further, so that their time stays linear.
+constexpr std::size_t max_operators_searched = 200;
+
+std::vector<const Node*> under(const Analysis& analysis, std::size_t i) {
+  std::vector<const Node*> nodes;
+  for (std::size_t j = i; j < analysis.end_of(i) && nodes.size() < max_operators_searched; ++j) {
+    nodes.push_back(&analysis[j]);
+  }
+  return nodes;
+}
+
+std::vector<Condition> conditions_under(const Analysis& analysis, std::size_t i) {
+  std::vector<Condition> all;
+  for (const Node* node : under(analysis, i)) {
+    std::ranges::move(conditions_of(node->key), std::back_inserter(all));
+    std::ranges::move(conditions_of(node->filter), std::back_inserter(all));
+  }
+  return all;
+}
+
+// Given a.k = b.k AND a.k = 5, an optimizer filters both sides on 5 and drops the join's condition.
+bool share_a_value(const Analysis& analysis, std::size_t left, std::size_t right) {
+  const auto others = conditions_under(analysis, right);
+  return std::ranges::any_of(conditions_under(analysis, left), [&](const Condition& one) {
+    const bool valued = one.comparison == "=" && (one.constant || !one.parameter.empty());
+    return valued && std::ranges::any_of(others, [&](const Condition& other) {
+             return other.comparison == "=" && other.constant == one.constant &&
+                    other.parameter == one.parameter;
+           });
+  });
+}
+
+// "orders.account_id = accounts.id", for a foreign key from a table on one side to one on the
+// other.
+std::optional<std::string> foreign_key_between(Analysis& analysis, std::size_t from, std::size_t to,
+                                               double cost) {
+  const auto label = [&](const Node& node) {
+    return analysis.words.name(node.alias.empty() ? node.table->name : node.alias);
+  };
+  for (const Node* child : under(analysis, from)) {
+    const TableFacts* const facts = child->table ? analysis.facts(*child->table, cost) : nullptr;
+    if (facts == nullptr) continue;
+    for (const ForeignKey& key : facts->foreign_keys) {
+      for (const Node* parent : under(analysis, to)) {
+        if (parent->table != key.referenced) continue;
+        std::string condition;
+        for (std::size_t k = 0; k < key.columns.size(); ++k) {
+          condition += fmt::format("{}{}.{} = {}.{}", k > 0 ? " AND " : "", label(*child),
+                                   analysis.words.name(key.columns[k]), label(*parent),
+                                   analysis.words.name(key.referenced_columns[k]));
+        }
+        return condition;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+struct Sides {
+  std::size_t left, right;
+  const Table& left_table;
+  const Table& right_table;
+};
+
+void examine_product(Analysis& analysis, std::size_t i, const Sides& sides) {
+  const Node& join = analysis[i];
+  const Node& left = analysis[sides.left];
+  const Node& right = analysis[sides.right];
+  // A missing condition is no fault where one side has a single row.
+  if (!join.loops || join.correlated || left.rows < 2 || right.rows < 2) return;
+  const double pairs = left.rows * right.rows;
+  const bool unconditional = join.filter.empty();
+  if (unconditional && (join.rows < pairs / 2 || share_a_value(analysis, sides.left, sides.right)))
+    return;
+  const auto conditions = conditions_of(join.filter);
+  if (std::ranges::any_of(
+          conditions, [](const Condition& each) { return each.joins() && each.comparison == "="; }))
+    return;
+
+  // Unless its inputs are the larger work, they are read only to be multiplied.
+  const bool dominates = unconditional && pairs >= analysis[*analysis.main_table(i)].rows_read;
+  const double cost = (dominates ? join.subtree_cost : join.own_cost) + analysis.cost_above(i);
+  if (!analysis.is_worth_a_finding(cost)) return;
+  auto key = foreign_key_between(analysis, sides.left, sides.right, cost);
+  if (!key) key = foreign_key_between(analysis, sides.right, sides.left, cost);
+  analysis.add({FindingKind::cross_join,
+                analysis[*analysis.main_table(i)].table.value(),
+                "",
+                pairs,
+                0,
+                {fmt::format("{} ({}) and {} ({}) are joined with no {}, which {} {}",
+                             analysis.words.table(sides.left_table), format_rows(left.rows),
+                             analysis.words.table(sides.right_table), format_rows(right.rows),
+                             unconditional ? "condition" : "equality",
+                             unconditional ? "makes" : "tests", format_rows(pairs)),
+                 key ? fmt::format("join them on their foreign key: {}", *key)
+                     : "add the condition that relates them, an equality on their key columns"}},
+               cost);
+  analysis.cover(i, i + 1);
+}
+
+// Returns whether it found one.
+bool examine_alternatives(Analysis& analysis, std::size_t i, const Sides& sides) {
+  const Node& join = analysis[i];
+  auto conditions = conditions_of(join.filter);
+  if (join.correlated)
+    std::ranges::move(conditions_under(analysis, sides.right), std::back_inserter(conditions));
+  const auto relates = [](const Condition& each) {
+    return each.joins() && !each.alternative && each.comparison == "=";
+  };
+  if (!join.loops || (!join.correlated && std::ranges::any_of(conditions, relates))) return false;
+  std::erase_if(conditions, [&](const Condition& each) {
+    return !each.alternative || !each.joins() || each.column.table.name.empty();
+  });
+  if (conditions.empty()) return false;
+
+  // The side with several columns is the one to name.
+  const auto varies = std::ranges::find_if(conditions, [&](const Condition& one) {
+    return std::ranges::any_of(conditions, [&](const Condition& other) {
+      return other.column.same_source(one.column) && other.column != one.column;
+    });
+  });
+  const Column& column = (varies != conditions.end() ? *varies : conditions.front()).column;
+  std::vector<std::string> columns;
+  for (const Condition& each : conditions) {
+    if (each.column.same_source(column) &&
+        std::ranges::find(columns, each.column.name) == columns.end()) {
+      columns.push_back(each.column.name);
+    }
+  }
+  const double rows = total_rows(analysis[sides.left]);
+  const double cost = join.own_cost + analysis[sides.right].subtree_cost +
+                      (join.correlated ? 0 : analysis.cost_above(i));
+  if (!analysis.is_worth_a_finding(cost)) return false;
+  analysis.add(
+      {FindingKind::or_join,
+       column.table,
+       column.name,
+       rows,
+       0,
+       {fmt::format("the OR in the join on {} ({}) makes the server search {} again for each of {}",
+                    analysis.words.table(column.table), analysis.words.list(columns),
+                    analysis.words.table(sides.right_table), format_rows(rows)),
+        "write one join for each side of the OR and combine them with UNION"}},
+      cost + (join.correlated ? analysis[sides.left].subtree_cost + analysis.cost_above(i) : 0));
+  analysis.cover(i, analysis.end_of(i));
+  return true;
+}
+
+}  // namespace
+
+void examine_join(Analysis& analysis, std::size_t i) {
+  const auto& children = analysis[i].children;
+  if (children.size() < 2 || analysis.is_covered(i) ||
+      !analysis.is_worth_a_finding(analysis[i].subtree_cost + analysis.cost_above(i)))
+    return;
+  const auto left = analysis.main_table(children[0]);
+  const auto right = analysis.main_table(children[1]);
+  if (!left || !right) return;
+  const Sides sides{children[0], children[1], *analysis[*left].table, *analysis[*right].table};
+  if (!examine_alternatives(analysis, i, sides)) examine_product(analysis, i, sides);
+}
+
+void examine_subquery(Analysis& analysis, std::size_t i) {
+  constexpr double few_times = 10;
+  const Node& node = analysis[i];
+  const auto table = analysis.main_table(i);
+  if (!node.parent || !table || node.executions < few_times || analysis.is_covered(i) ||
+      !analysis.is_worth_a_finding(node.subtree_cost)) {
+    return;
+  }
+  const Node& parent = analysis[*node.parent];
+  const bool inner = parent.loops && i != parent.children.front();
+  // A join's inner side just finds rows. A subquery also picks, counts or ranks them.
+  const bool computes = std::ranges::any_of(under(analysis, i), [](const Node* each) {
+    return each->kind == Kind::top || each->kind == Kind::aggregate || each->kind == Kind::window ||
+           each->kind == Kind::sort;
+  });
+  const bool not_in = node.not_in || (inner && parent.not_in);
+  if (!node.subquery && !not_in && !(inner && parent.correlated && computes)) return;
+
+  const auto conditions = conditions_under(analysis, i);
+  const auto link = std::ranges::find_if(conditions, [&](const Condition& each) {
+    return each.joins() && each.column.table == *analysis[*table].table;
+  });
+  const std::string column = link != conditions.end() ? link->column.name : "";
+  const std::string name = analysis.words.table(*analysis[*table].table);
+  const std::string times = format_rows(node.executions);
+  const Advice advice =
+      not_in
+          ? Advice{fmt::format("NOT IN has to check {} again for each of {}", name, times),
+                   "use NOT EXISTS, which gives the same answer unless the columns hold NULL"}
+          : Advice{fmt::format("a subquery on {} runs again for each of {}", name, times),
+                   fmt::format(
+                       "compute it once, with {} in a CTE, and join to that; or filter the outer "
+                       "rows, which changes the answer",
+                       column.empty()
+                           ? "GROUP BY or ROW_NUMBER()"
+                           : fmt::format("GROUP BY {0} or ROW_NUMBER() OVER (PARTITION BY {0} ...)",
+                                         analysis.words.name(column)))};
+  analysis.add(
+      {FindingKind::repeated_subquery, *analysis[*table].table, column, node.executions, 0, advice},
+      node.subtree_cost + (inner ? parent.own_cost : 0) + analysis.cost_above(*node.parent));
+  analysis.cover(i, analysis.end_of(i));
+}
+
+}  // namespace costfence::plan

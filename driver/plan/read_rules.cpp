@@ -1,0 +1,292 @@
+// Findings about how a table is read.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "plan/analysis.h"
+#include "plan/figures.h"
+#include "plan/rewrites.h"
+#include "support/text.h"
+
+namespace costfence::plan {
+namespace {
+
+constexpr double few_rows = 100;
+// Beyond this part of a table, an index no longer pays.
+constexpr double unselective = 0.2;
+
+class Read {
+ public:
+  Read(Analysis& analysis, std::size_t i)
+      : analysis_(analysis),
+        words_(analysis.words),
+        index_(i),
+        node_(analysis[i]),
+        table_(*node_.table),
+        cost_(analysis.burden(i)),
+        facts_(analysis.facts(table_, cost_)) {
+    collect(node_.filter);
+    // A filter that the scan cannot apply itself stands just above it.
+    for (auto above = node_.parent;
+         above && analysis[*above].kind == Kind::other && analysis[*above].children.size() == 1;
+         above = analysis[*above].parent) {
+      collect(analysis[*above].filter);
+    }
+  }
+
+  void examine() {
+    if (node_.kind == Kind::lookup) return lookups();
+    bool explained = false;
+    for (const Condition& condition : conditions_) explained |= defeats_index(condition);
+    if (node_.all_partitions) partitions();
+    if (explained) return;
+    if (node_.kind == Kind::seek &&
+        !(node_.rows < node_.rows_read * unselective && !conditions_.empty())) {
+      return broad_seek();
+    }
+    conditions_.empty() ? unfiltered() : filtered();
+  }
+
+ private:
+  bool is_own(const Column& column) const {
+    return column.table == table_ && column.alias == node_.alias;
+  }
+
+  void collect(const Expression& filter) {
+    for (Condition& condition : conditions_of(filter)) {
+      // Under a join, optimizers add IS NOT NULL by themselves.
+      if (is_own(condition.column) &&
+          (condition.comparison != "IS NOT" || analysis_.purpose(index_) != Kind::join))
+        conditions_.push_back(std::move(condition));
+    }
+  }
+
+  void add(FindingKind kind, const std::string& column, std::string cause, std::string fix) {
+    analysis_.add(
+        {kind, table_, column, total_rows_read(node_), 0, {std::move(cause), std::move(fix)}},
+        cost_);
+    analysis_.cover(index_, index_ + 1);
+  }
+
+  std::string scanned() const {
+    const std::string rows = format_rows(total_rows_read(node_));
+    return fmt::format("{} {} {}", rows, rows == "1 row" ? "is" : "are",
+                       node_.kind == Kind::scan ? "scanned" : "read");
+  }
+
+  bool lacks_index(const std::string& column) const {
+    return facts_ != nullptr && !leads_an_index(*facts_, column);
+  }
+
+  // A rewrite is promised only where an index would serve it.
+  std::string if_indexed(const std::string& column, std::string_view rewrite,
+                         std::string_view example = {}) const {
+    if (lacks_index(column)) {
+      return fmt::format("no index starts with {}, so a rewrite alone will not help; {}",
+                         words_.name(column), words_.narrow(facts_));
+    }
+    const std::string fix = fmt::format("{}{}{}", rewrite, example.empty() ? "" : ": ", example);
+    return facts_ != nullptr ? fix : fmt::format("if it is indexed, {}", fix);
+  }
+
+  std::string cause_of(std::string_view obstacle, const Condition& condition) const {
+    return fmt::format(
+        "{} {} keeps {} index from being used, so {}", obstacle, words_.column(condition.column),
+        facts_ != nullptr && !lacks_index(condition.column.name) ? "its" : "any", scanned());
+  }
+
+  bool defeats_index(const Condition& condition) {
+    const std::string& column = condition.column.name;
+    const bool compares_own_columns = condition.other_column && !condition.joins();
+    // Where the seek is on that column already, the rest only trims its range.
+    const bool seeks_on_it =
+        std::ranges::count(conditions_of(node_.key), condition.column, &Condition::column) > 0;
+    if (compares_own_columns || seeks_on_it || std::ranges::count(reported_, column) > 0)
+      return false;
+    if (condition.has_leading_wildcard()) {
+      add(FindingKind::leading_wildcard, column,
+          cause_of("the leading wildcard in LIKE on", condition),
+          if_indexed(
+              column,
+              "match the start of the value (LIKE 'abc%') or all of it, which changes the answer"));
+    } else if (!condition.wrapper) {
+      return false;
+    } else if (condition.wrapper->kind == Term::Kind::conversion) {
+      add(FindingKind::implicit_conversion, column,
+          cause_of(
+              fmt::format("the implicit conversion to {} of", words_.name(condition.wrapper->name)),
+              condition),
+          if_indexed(column, "give the value the column's own type",
+                     conversion_hint(condition.wrapper->name)));
+    } else {
+      const auto form = bare_form(condition, words_.name(column), conditions_);
+      add(FindingKind::function_on_column, column,
+          cause_of(obstacle(*condition.wrapper), condition),
+          form ? if_indexed(column, "compare the column itself", *form)
+               : if_indexed(column, general_rewrite(*condition.wrapper)));
+    }
+    reported_.push_back(column);
+    return true;
+  }
+
+  std::string obstacle(const Condition::Wrapper& wrapper) const {
+    if (wrapper.kind == Term::Kind::cast)
+      return fmt::format("the cast to {} of", one_line(wrapper.name, 32));
+    if (wrapper.kind == Term::Kind::arithmetic) return "arithmetic on";
+    if (wrapper.kind != Term::Kind::function) return "the expression around";
+    return fmt::format("{}() around", Wording(40, false).name(wrapper.name));
+  }
+
+  static std::string_view general_rewrite(const Condition::Wrapper& wrapper) {
+    if (wrapper.name == "LOWER" || wrapper.name == "UPPER") {
+      return "compare the column itself, with the value in the letter case that is stored";
+    }
+    if (wrapper.name == "MONTH" || wrapper.name == "DAY" || wrapper.name == "DATEPART") {
+      return "compare the column itself with a range of dates for each period that you need";
+    }
+    return "compare the column itself, and move the calculation to the other side";
+  }
+
+  static std::string_view conversion_hint(std::string_view type) {
+    if (type.starts_with("nvarchar") || type.starts_with("nchar"))
+      return "CAST(? AS varchar(n)), or '...' without the N";
+    return "CAST the value, not the column";
+  }
+
+  std::vector<std::string> filtered_columns() const {
+    std::vector<std::string> columns;
+    for (const Condition& condition : conditions_) {
+      if (std::ranges::find(columns, condition.column.name) == columns.end())
+        columns.push_back(condition.column.name);
+    }
+    return columns;
+  }
+
+  void partitions() {
+    const bool known = facts_ != nullptr && !facts_->partition_columns.empty();
+    add(FindingKind::no_partition_filter, known ? facts_->partition_columns.front() : "",
+        fmt::format(
+            "no filter on its partition column narrows {}, so every partition is searched and {}",
+            words_.table(table_), scanned()),
+        fmt::format("filter on the partition column{}, which changes the answer",
+                    known ? fmt::format(" ({})", words_.list(facts_->partition_columns)) : ""));
+  }
+
+  // The column by which a few rows of another table are matched, if that is why it is read.
+  std::optional<Column> join_column() const {
+    constexpr double few = 0.01;
+    if (analysis_.purpose(index_) != Kind::join) return std::nullopt;
+    const Node& join = analysis_[*analysis_.user(index_)];
+    const auto own =
+        std::ranges::find_if(join.columns, [&](const Column& column) { return is_own(column); });
+    if (own == join.columns.end() || total_rows(join) > node_.rows_read * few) return std::nullopt;
+    return *own;
+  }
+
+  void unfiltered() {
+    if (analysis_.is_covered(index_)) return;
+    if (const auto column = join_column();
+        column && (facts_ == nullptr || lacks_index(column->name))) {
+      return add(
+          FindingKind::unindexed_filter, column->name,
+          fmt::format("no index serves the join on {}, so {} to match {}", words_.column(*column),
+                      scanned(), format_rows(total_rows(analysis_[*analysis_.user(index_)]))),
+          fmt::format("for that table, {}", words_.narrow(facts_)));
+    }
+    const bool joined = analysis_.purpose(index_) == Kind::join;
+    add(FindingKind::unfiltered_scan, "",
+        fmt::format("{} has no filter{}, so {}", words_.table(table_), joined ? " of its own" : "",
+                    scanned()),
+        words_.narrow(facts_));
+  }
+
+  void filtered() {
+    const auto columns = filtered_columns();
+    const auto indexed = std::ranges::find_if(conditions_, [&](const Condition& condition) {
+      return facts_ != nullptr && !condition.alternative && !lacks_index(condition.column.name);
+    });
+    const std::string table = words_.table(table_);
+    if (indexed != conditions_.end() && node_.kind == Kind::scan) {
+      const std::string& column = indexed->column.name;
+      return add(
+          FindingKind::unfiltered_scan, column,
+          fmt::format("the filter on {} is too broad for its index, so {}",
+                      words_.column(indexed->column), scanned()),
+          fmt::format("narrow the filter on {}, which changes the answer", words_.name(column)));
+    }
+    const bool alternatives = std::ranges::all_of(conditions_, &Condition::alternative);
+    const bool each_indexed = std::ranges::none_of(
+        columns, [&](const std::string& column) { return lacks_index(column); });
+    add(FindingKind::unindexed_filter, columns.front(),
+        fmt::format("no index serves the {} on {} ({}), so {} to keep {}",
+                    alternatives ? "OR" : "filter", table, words_.list(columns), scanned(),
+                    format_rows(total_rows(node_))),
+        alternatives && each_indexed
+            ? fmt::format("{}write a SELECT for each side of the OR and UNION them",
+                          facts_ == nullptr ? "if each column is indexed, " : "")
+            : also(words_.narrow(facts_, columns)));
+  }
+
+  static std::string also(std::string fix) {
+    return fix.starts_with("filter") ? fmt::format("also {}", fix) : fix;
+  }
+
+  std::vector<std::string> seek_columns() const {
+    std::vector<std::string> columns;
+    for (const Condition& condition : conditions_of(node_.key)) {
+      if (condition.column.table == table_ &&
+          std::ranges::find(columns, condition.column.name) == columns.end()) {
+        columns.push_back(condition.column.name);
+      }
+    }
+    return columns;
+  }
+
+  void broad_seek() {
+    const auto columns = seek_columns();
+    if (columns.empty()) return unfiltered();
+    if (analysis_.is_covered(index_) || total_rows_read(node_) < few_rows) return;
+    add(FindingKind::unfiltered_scan, columns.front(),
+        fmt::format("the filter on {} ({}) is so broad that {}", words_.table(table_),
+                    words_.list(columns), scanned()),
+        fmt::format("narrow the filter on {}, which changes the answer",
+                    words_.name(columns.front())));
+  }
+
+  void lookups() {
+    const std::string count = format_rows(node_.executions);
+    const std::string table = words_.table(table_);
+    if (!conditions_.empty() && node_.rows < unselective) {
+      const auto columns = filtered_columns();
+      return add(
+          FindingKind::unindexed_filter, columns.front(),
+          fmt::format("the index in use lacks {}, so {} of {} are looked up one by one to test it",
+                      words_.list(columns), count, table),
+          also(words_.narrow(facts_, columns)));
+    }
+    add(FindingKind::wide_select, "",
+        fmt::format("{} columns that the index lacks, so {} of {} are looked up one by one",
+                    node_.under_star ? "SELECT * asks for" : "the query asks for", count, table),
+        "select only the key and the columns that you filter on; or narrow the filter, which "
+        "changes the answer");
+  }
+
+  Analysis& analysis_;
+  const Wording& words_;
+  std::size_t index_;
+  const Node& node_;
+  const Table& table_;
+  double cost_;
+  const TableFacts* facts_;
+  std::vector<Condition> conditions_;
+  std::vector<std::string> reported_;
+};
+
+}  // namespace
+
+void examine_read(Analysis& analysis, std::size_t i) {
+  if (!analysis[i].table || !analysis.is_worth_a_finding(analysis.burden(i))) return;
+  Read(analysis, i).examine();
+}
+
+}  // namespace costfence::plan
