@@ -32,6 +32,7 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_library(ODBCINST_LIBRARY odbcinst REQUIRED)
 
 add_subdirectory(driver)
+add_subdirectory(cli)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -64,8 +64,7 @@ Setup read_setup(target::ConnectionString& text, Unguarded unguarded) {
   const auto fixed = [&](const char* key) {
     return first_of({target::dsn_setting(dsn, key), text.get(key)});
   };
-  Setting target =
-      first_of({target::driver_setting(driver, "Target"), fixed("CostFenceTarget")});
+  Setting target = first_of({target::driver_setting(driver, "Target"), fixed("CostFenceTarget")});
   if (!target && unguarded == Unguarded::is_target) {
     if (driver.empty()) {
       throw target::SetupError(

@@ -1,0 +1,25 @@
+// Reaches a database, and finds its policy, as the driver would.
+#pragma once
+
+#include <string>
+
+#include "odbc/setup.h"
+#include "target/login.h"
+
+namespace costfence::cli {
+
+struct ConnectionOptions {
+  std::string dsn;  // this or `connect`
+  std::string connect;
+  std::string user;
+};
+
+struct Destination {
+  odbc::Setup setup;
+  target::Login login;
+};
+
+// Loads the real driver, but does not connect. Throws target::SetupError.
+Destination find_destination(const ConnectionOptions& options);
+
+}  // namespace costfence::cli

@@ -1,0 +1,105 @@
+#include "cli/explain/explain.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+#include <stdexcept>
+
+#include "cli/explain/output.h"
+#include "engines/sqlserver/showplan.h"
+#include "gate/refusal.h"
+#include "support/text.h"
+
+namespace costfence::cli {
+namespace {
+
+constexpr Seconds login_patience{15};
+constexpr Seconds catalog_patience{5};  // a person will wait longer than an agent's statement may
+constexpr std::size_t max_sql_bytes = std::size_t{64} << 20;
+
+// Without its byte order mark. Windows tools also save scripts as UTF-16.
+std::string decode_script(const std::string& bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (!bytes.starts_with("\xFF\xFE")) return bytes;
+  std::u16string units(bytes.size() / 2 - 1, u'\0');
+  std::memcpy(units.data(), bytes.data() + 2, units.size() * 2);
+  return to_utf8(units);
+}
+
+std::string read_sql(const ExplainOptions& options) {
+  std::string sql = decode_script(
+      options.sql && options.sql != "-" ? *options.sql : read_file("/dev/stdin", max_sql_bytes));
+  if (trim(sql).empty()) {
+    throw std::runtime_error("no SQL: give it as an argument or on standard input");
+  }
+  if (!is_utf8(sql) || sql.find('\0') != std::string::npos) {
+    throw std::runtime_error("the SQL is not UTF-8 text: save it as UTF-8");
+  }
+  return sql;
+}
+
+// With a limit of its own, the command needs no policy file.
+std::shared_ptr<const policy::Settings> find_settings(const std::string& file,
+                                                      const policy::Selector& selector,
+                                                      std::optional<double> max_cost) {
+  policy::Settings settings;
+  if (std::filesystem::exists(file)) {
+    settings = *policy::LiveSettings(file, selector).current();
+  } else if (!max_cost) {
+    throw policy::Error(fmt::format(
+        "{}: there is no such policy file; give --max-cost, or set COSTFENCE_POLICY_FILE", file));
+  }
+  if (max_cost) {
+    settings.max_cost = max_cost;
+    settings.max_cost_from_defaults = false;
+  }
+  if (!settings.max_cost) {
+    throw policy::Error(fmt::format("{}: no max_cost applies; set one, or give --max-cost", file));
+  }
+  return std::make_shared<const policy::Settings>(std::move(settings));
+}
+
+plan::Plan read_plan(const std::string& file) {
+  namespace sqlserver = engines::sqlserver;
+  try {
+    return sqlserver::read_showplan(read_file(file, sqlserver::max_showplan_bytes));
+  } catch (const plan::Unreadable& error) {
+    throw std::runtime_error(fmt::format("{}: not a usable plan: {}", file, error.what()));
+  }
+}
+
+gate::Preview preview_saved(const ExplainOptions& options) {
+  plan::Plan plan = read_plan(options.plan_file);
+  const auto settings =
+      find_settings(policy::policy_path(target::driver_setting("CostFence", "PolicyFile")),
+                    {.entry = environment("COSTFENCE_POLICY").value_or("")}, options.max_cost);
+  const gate::Verdict verdict = gate::decide(std::move(plan), *settings, true);
+  return {verdict, gate::explain(verdict, *settings), settings};
+}
+
+gate::Preview preview_live(const ExplainOptions& options) {
+  const auto [setup, login] = find_destination(options.connection);
+  const auto settings = find_settings(setup.policy_file, setup.selector, options.max_cost);
+  std::string sql = read_sql(options);
+  target::Session session(*login.library);
+  session.open(login, login_patience);
+  try {
+    return gate::Gate(session, login, settings).preview(std::move(sql), catalog_patience);
+  } catch (const sql::Error& error) {
+    // To the agent, a failed check is a refusal like any other.
+    if (error.first().native != static_cast<int>(gate::Code::check_failed)) throw;
+    return {{.decision = gate::Decision::unpriced}, {.refusal = error.first()}, settings};
+  }
+}
+
+}  // namespace
+
+ExitStatus explain(const ExplainOptions& options) {
+  const gate::Preview preview =
+      options.plan_file.empty() ? preview_live(options) : preview_saved(options);
+  fmt::print("{}", options.json ? as_json(preview) : as_text(preview, Terminal(), options.all));
+  return preview.verdict.refuses() ? ExitStatus::refused_or_failed : ExitStatus::fine;
+}
+
+}  // namespace costfence::cli

@@ -1,0 +1,53 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/explain/output.h"
+#include "cli/missing_indexes.h"
+
+namespace costfence::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* name_of(const gate::Verdict& verdict) {
+  if (verdict.refuses()) return "refuse";
+  return verdict.decision == gate::Decision::leash ? "leash" : "allow";
+}
+
+std::string name_of(const plan::Table& table) {
+  return printable(table.schema.empty() ? table.name : table.schema + '.' + table.name);
+}
+
+}  // namespace
+
+std::string as_json(const gate::Preview& preview) {
+  const auto& [verdict, explanation, settings] = preview;
+  Json findings = Json::array();
+  for (const plan::Finding& finding : explanation.guidance.findings) {
+    findings.push_back({{"kind", plan::name_of(finding.kind)},
+                        {"table", name_of(finding.table)},
+                        {"column", printable(finding.column)},
+                        {"share", finding.share},
+                        {"rows", finding.rows},
+                        {"cause", finding.advice.cause},
+                        {"fix", finding.advice.fix}});
+  }
+  Json indexes = Json::array();
+  if (verdict.plan) {
+    for (const plan::MissingIndex& index : missing_indexes(*verdict.plan)) {
+      indexes.push_back({{"table", name_of(index.table)},
+                         {"saving", index.saving},
+                         {"statement", create_index(index)}});
+    }
+  }
+  const auto& refusal = explanation.refusal;
+  const Json document{{"verdict", name_of(verdict)},
+                      {"cost", has_price(verdict) ? Json(verdict.cost) : Json()},
+                      {"limit", *settings->max_cost},
+                      {"code", refusal ? Json(refusal->native) : Json()},
+                      {"message", refusal ? refusal->message : ""},
+                      {"findings", findings},
+                      {"missing_indexes", indexes}};
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace costfence::cli
