@@ -4,6 +4,8 @@
 
 #include <cstring>
 #include <filesystem>
+#include <iostream>
+#include <iterator>
 #include <stdexcept>
 
 #include "cli/explain/output.h"
@@ -18,6 +20,18 @@ constexpr Seconds login_patience{15};
 constexpr Seconds catalog_patience{5};  // a person will wait longer than an agent's statement may
 constexpr std::size_t max_sql_bytes = std::size_t{64} << 20;
 
+// Not through /dev/stdin, which cannot be opened where it is a socket, as under Node.js.
+std::string read_standard_input() {
+  std::string bytes;
+  for (std::istreambuf_iterator<char> next(std::cin), end; next != end; ++next) {
+    if (bytes.size() == max_sql_bytes) {
+      throw std::runtime_error(fmt::format("the SQL is over {} MB", max_sql_bytes >> 20));
+    }
+    bytes += *next;
+  }
+  return bytes;
+}
+
 // Without its byte order mark. Windows tools also save scripts as UTF-16.
 std::string decode_script(const std::string& bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
@@ -28,8 +42,8 @@ std::string decode_script(const std::string& bytes) {
 }
 
 std::string read_sql(const ExplainOptions& options) {
-  std::string sql = decode_script(
-      options.sql && options.sql != "-" ? *options.sql : read_file("/dev/stdin", max_sql_bytes));
+  std::string sql =
+      decode_script(options.sql && options.sql != "-" ? *options.sql : read_standard_input());
   if (trim(sql).empty()) {
     throw std::runtime_error("no SQL: give it as an argument or on standard input");
   }

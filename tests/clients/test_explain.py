@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import socket
 import subprocess
 import termios
 import unicodedata
@@ -254,6 +255,15 @@ def test_sql_on_standard_input(box, server, codec):
     script = f"-- Süd\r\n{shop.COSTLY}\r\n".encode(codec)
     assert explain("--connect", box.guarded, stdin=script)["cost"] == 412
     assert "\ufeff" not in server.record().planned(r"dbo\.orders")[0].text
+
+
+def test_standard_input_may_be_a_socket(box):
+    ours, theirs = socket.socketpair()
+    with theirs:
+        with ours:
+            ours.sendall(shop.CHEAP.encode())
+        command = [COMMAND, "explain", "--connect", box.guarded]
+        assert subprocess.check_output(command, stdin=theirs, timeout=30).startswith(b"ALLOW")
 
 
 def test_no_price_is_not_a_cost_of_zero(box, server):
