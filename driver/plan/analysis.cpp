@@ -9,6 +9,7 @@ namespace {
 // Many small parts can add up to the main finding, as the partitions of a table do.
 constexpr double least_share = 0.001;
 constexpr double least_share_for_catalog = 0.1;
+constexpr std::size_t max_tables_looked_up = 16;
 
 bool reads_table(const Node& node) {
   return node.table && (node.kind == Kind::scan || node.kind == Kind::seek);
@@ -92,20 +93,22 @@ bool Analysis::is_worth_a_finding(double cost) const { return cost > plan.cost *
 const TableFacts* Analysis::facts(const Table& table, double cost) {
   const auto known = std::ranges::find(facts_, table, &decltype(facts_)::value_type::first);
   if (known != facts_.end()) return known->second.get();
-  if (!fact_source_ || cost < plan.cost * least_share_for_catalog) return nullptr;
+  if (!fact_source_ || facts_.size() == max_tables_looked_up ||
+      cost < plan.cost * least_share_for_catalog)
+    return nullptr;
   return facts_.emplace_back(table, fact_source_(table)).second.get();
 }
 
 void Analysis::add(Finding finding, double cost) {
   finding.share = plan.cost > 0 ? std::min(cost / plan.cost, 1.0) : 0;
-  const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
-    return other.kind == finding.kind && other.table == finding.table &&
-           other.column == finding.column;
-  });
-  if (same == findings.end()) return findings.push_back(std::move(finding));
-  const double sum = std::min(same->share + finding.share, 1.0);
-  if (finding.rows > same->rows) *same = std::move(finding);
-  same->share = sum;
+  const Table& table = finding.table;
+  const auto [place, is_new] = places_.try_emplace(
+      {finding.kind, table.database, table.schema, table.name, finding.column}, findings.size());
+  if (is_new) return findings.push_back(std::move(finding));
+  Finding& same = findings[place->second];
+  const double sum = std::min(same.share + finding.share, 1.0);
+  if (finding.rows > same.rows) same = std::move(finding);
+  same.share = sum;
 }
 
 void Analysis::cover(std::size_t begin, std::size_t end) {

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "plan/findings.h"
@@ -53,6 +56,9 @@ class Analysis {
 
   const FactSource& fact_source_;
   std::vector<std::pair<Table, std::shared_ptr<const TableFacts>>> facts_;
+  // Where in `findings` each kind, database, schema, table and column is.
+  std::map<std::tuple<FindingKind, std::string, std::string, std::string, std::string>, std::size_t>
+      places_;
   std::vector<std::size_t> ends_;
   std::vector<double> burdens_;
   std::vector<double> costs_above_;

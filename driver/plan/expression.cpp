@@ -31,7 +31,11 @@ std::optional<Condition::Wrapper> wrapper_of(const Expression& terms, std::size_
     const Term& argument = terms[without(terms, next, false)];
     const Term& value = terms[without(terms, next, true)];
     wrapper.innermost |= argument.kind == Kind::column;
-    if (value.kind == Kind::constant) wrapper.arguments.push_back(value.text);
+    if (value.kind == Kind::constant) {
+      wrapper.arguments.push_back(value.text);
+    } else {
+      ++wrapper.variables;
+    }
   }
   return wrapper;
 }
@@ -94,6 +98,7 @@ void read_alternatives(const Expression& terms, std::size_t at, std::vector<Cond
       const auto is_like = [&](const Condition& other) {
         return other.column == condition.column && other.other_column == condition.other_column;
       };
+      condition.under_or = branches.size() > 1;
       condition.alternative = std::ranges::any_of(
           branches, [&](const auto& other) { return std::ranges::none_of(other, is_like); });
       found.push_back(std::move(condition));

@@ -45,6 +45,7 @@ struct Condition {
     std::string name;
     std::vector<std::string> arguments;  // those that are constants
     bool innermost = true;               // nothing else stands between it and the column
+    std::size_t variables = 0;           // how many arguments are not constants
   };
 
   Column column;
@@ -54,6 +55,7 @@ struct Condition {
   std::string parameter;
   std::optional<Column> other_column;
   bool alternative = false;  // joined by OR to a condition on another column
+  bool under_or = false;     // joined by OR to any condition
 
   bool joins() const { return other_column && !other_column->same_source(column); }
   bool has_leading_wildcard() const;

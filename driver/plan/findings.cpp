@@ -104,7 +104,7 @@ Guidance guide(const Plan& plan, double limit, const FactSource& facts,
                std::size_t max_advice_bytes) {
   constexpr std::size_t longest_name = 512;  // 128 characters
   Guidance guidance = guide_with(Analysis(plan, facts, longest_name), limit);
-  for (const std::size_t name_bytes : {48, 28, 16}) {
+  for (const std::size_t name_bytes : {48, 28, 16, 10}) {
     if (guidance.advice.cause.size() + guidance.advice.fix.size() <= max_advice_bytes) break;
     guidance.advice = guide_with(Analysis(plan, facts, name_bytes), limit).advice;
   }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "plan/analysis.h"
 #include "plan/figures.h"
@@ -11,6 +12,7 @@ namespace {
 
 // Rules that search under an operator look no further, so that their time stays linear.
 constexpr std::size_t max_operators_searched = 200;
+constexpr std::size_t max_condition_bytes = 160;
 
 std::vector<const Node*> under(const Analysis& analysis, std::size_t i) {
   std::vector<const Node*> nodes;
@@ -31,13 +33,13 @@ std::vector<Condition> conditions_under(const Analysis& analysis, std::size_t i)
 
 // Given a.k = b.k AND a.k = 5, an optimizer filters both sides on 5 and drops the join's condition.
 bool share_a_value(const Analysis& analysis, std::size_t left, std::size_t right) {
-  const auto others = conditions_under(analysis, right);
-  return std::ranges::any_of(conditions_under(analysis, left), [&](const Condition& one) {
-    const bool valued = one.comparison == "=" && (one.constant || !one.parameter.empty());
-    return valued && std::ranges::any_of(others, [&](const Condition& other) {
-             return other.comparison == "=" && other.constant == one.constant &&
-                    other.parameter == one.parameter;
-           });
+  std::set<std::pair<std::optional<std::string>, std::string>> values;
+  for (const Condition& each : conditions_under(analysis, right)) {
+    if (each.comparison == "=" && (each.constant || !each.parameter.empty()))
+      values.emplace(each.constant, each.parameter);
+  }
+  return std::ranges::any_of(conditions_under(analysis, left), [&](const Condition& each) {
+    return each.comparison == "=" && values.contains({each.constant, each.parameter});
   });
 }
 
@@ -60,7 +62,10 @@ std::optional<std::string> foreign_key_between(Analysis& analysis, std::size_t f
                                    analysis.words.name(key.columns[k]), label(*parent),
                                    analysis.words.name(key.referenced_columns[k]));
         }
-        return condition;
+        // Half a condition would be worse than none.
+        if (key.columns.size() == 1 || condition.size() <= max_condition_bytes) return condition;
+        return fmt::format("all {} columns of {}, starting with {}", key.columns.size(),
+                           analysis.words.name(key.name), analysis.words.name(key.columns.front()));
       }
     }
   }
@@ -94,6 +99,10 @@ void examine_product(Analysis& analysis, std::size_t i, const Sides& sides) {
   if (!analysis.is_worth_a_finding(cost)) return;
   auto key = foreign_key_between(analysis, sides.left, sides.right, cost);
   if (!key) key = foreign_key_between(analysis, sides.right, sides.left, cost);
+  std::string fix = key ? fmt::format("join them on their foreign key: {}", *key)
+                        : "add the condition that relates them, an equality on their key columns";
+  // A join that has some condition may be meant as it stands.
+  if (!unconditional) fix += ", which changes the answer";
   analysis.add({FindingKind::cross_join,
                 analysis[*analysis.main_table(i)].table.value(),
                 "",
@@ -104,8 +113,7 @@ void examine_product(Analysis& analysis, std::size_t i, const Sides& sides) {
                              analysis.words.table(sides.right_table), format_rows(right.rows),
                              unconditional ? "condition" : "equality",
                              unconditional ? "makes" : "tests", format_rows(pairs)),
-                 key ? fmt::format("join them on their foreign key: {}", *key)
-                     : "add the condition that relates them, an equality on their key columns"}},
+                 fix}},
                cost);
   analysis.cover(i, i + 1);
 }
@@ -152,7 +160,8 @@ bool examine_alternatives(Analysis& analysis, std::size_t i, const Sides& sides)
        {fmt::format("the OR in the join on {} ({}) makes the server search {} again for each of {}",
                     analysis.words.table(column.table), analysis.words.list(columns),
                     analysis.words.table(sides.right_table), format_rows(rows)),
-        "write one join for each side of the OR and combine them with UNION"}},
+        "write one join for each side of the OR and combine them with UNION, selecting the tables' "
+        "keys too so that no rows merge"}},
       cost + (join.correlated ? analysis[sides.left].subtree_cost + analysis.cost_above(i) : 0));
   analysis.cover(i, analysis.end_of(i));
   return true;
@@ -209,9 +218,12 @@ void examine_subquery(Analysis& analysis, std::size_t i) {
                            ? "GROUP BY or ROW_NUMBER()"
                            : fmt::format("GROUP BY {0} or ROW_NUMBER() OVER (PARTITION BY {0} ...)",
                                          analysis.words.name(column)))};
+  // Outer rows that cost next to nothing to read are part of the same fault.
+  const double outer = inner ? analysis[parent.children.front()].subtree_cost : 0;
+  const double loop = (inner ? parent.own_cost : 0) + (outer < node.subtree_cost / 10 ? outer : 0);
   analysis.add(
       {FindingKind::repeated_subquery, *analysis[*table].table, column, node.executions, 0, advice},
-      node.subtree_cost + (inner ? parent.own_cost : 0) + analysis.cost_above(*node.parent));
+      node.subtree_cost + loop + analysis.cost_above(*node.parent));
   analysis.cover(i, analysis.end_of(i));
 }
 

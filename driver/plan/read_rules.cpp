@@ -14,6 +14,8 @@ namespace {
 constexpr double few_rows = 100;
 // Beyond this part of a table, an index no longer pays.
 constexpr double unselective = 0.2;
+// Below this part, breadth does not explain why an index goes unused.
+constexpr double selective = 0.001;
 
 class Read {
  public:
@@ -24,11 +26,13 @@ class Read {
         node_(analysis[i]),
         table_(*node_.table),
         cost_(analysis.burden(i)),
-        facts_(analysis.facts(table_, cost_)) {
+        facts_(analysis.facts(table_, cost_)),
+        key_(conditions_of(node_.key)) {
     collect(node_.filter);
     // A filter that the scan cannot apply itself stands just above it.
     for (auto above = node_.parent;
-         above && analysis[*above].kind == Kind::other && analysis[*above].children.size() == 1;
+         above && analysis[*above].kind == Kind::other && analysis[*above].children.size() == 1 &&
+         conditions_.size() < max_terms;
          above = analysis[*above].parent) {
       collect(analysis[*above].filter);
     }
@@ -99,8 +103,7 @@ class Read {
     const std::string& column = condition.column.name;
     const bool compares_own_columns = condition.other_column && !condition.joins();
     // Where the seek is on that column already, the rest only trims its range.
-    const bool seeks_on_it =
-        std::ranges::count(conditions_of(node_.key), condition.column, &Condition::column) > 0;
+    const bool seeks_on_it = std::ranges::count(key_, condition.column, &Condition::column) > 0;
     if (compares_own_columns || seeks_on_it || std::ranges::count(reported_, column) > 0)
       return false;
     if (condition.has_leading_wildcard()) {
@@ -165,9 +168,9 @@ class Read {
   void partitions() {
     const bool known = facts_ != nullptr && !facts_->partition_columns.empty();
     add(FindingKind::no_partition_filter, known ? facts_->partition_columns.front() : "",
-        fmt::format(
-            "no filter on its partition column narrows {}, so every partition is searched and {}",
-            words_.table(table_), scanned()),
+        fmt::format("{} has no filter on its partition column, so every partition is searched{}",
+                    words_.table(table_),
+                    total_rows_read(node_) < few_rows ? "" : " and " + scanned()),
         fmt::format("filter on the partition column{}, which changes the answer",
                     known ? fmt::format(" ({})", words_.list(facts_->partition_columns)) : ""));
   }
@@ -191,7 +194,7 @@ class Read {
           FindingKind::unindexed_filter, column->name,
           fmt::format("no index serves the join on {}, so {} to match {}", words_.column(*column),
                       scanned(), format_rows(total_rows(analysis_[*analysis_.user(index_)]))),
-          fmt::format("for that table, {}", words_.narrow(facts_)));
+          also(words_.narrow(facts_), "also filter that table"));
     }
     const bool joined = analysis_.purpose(index_) == Kind::join;
     add(FindingKind::unfiltered_scan, "",
@@ -208,11 +211,27 @@ class Read {
     const std::string table = words_.table(table_);
     if (indexed != conditions_.end() && node_.kind == Kind::scan) {
       const std::string& column = indexed->column.name;
+      if (node_.rows < node_.rows_read * selective) {
+        return add(
+            FindingKind::unindexed_filter, column,
+            fmt::format("the index on {} is not used for this filter, so {} to keep {}",
+                        words_.column(indexed->column), scanned(), format_rows(total_rows(node_))),
+            fmt::format("compare {} with plain values, by = or a range; or select only that column "
+                        "and the key",
+                        words_.name(column)));
+      }
       return add(
           FindingKind::unfiltered_scan, column,
           fmt::format("the filter on {} is too broad for its index, so {}",
                       words_.column(indexed->column), scanned()),
           fmt::format("narrow the filter on {}, which changes the answer", words_.name(column)));
+    }
+    // A filter that keeps most rows is scanned with or without an index.
+    if (facts_ == nullptr && node_.rows > node_.rows_read / 2) {
+      return add(FindingKind::unfiltered_scan, columns.front(),
+                 fmt::format("the filter on {} ({}) keeps most rows, so {}", table,
+                             words_.list(columns), scanned()),
+                 also(words_.narrow(facts_)));
     }
     const bool alternatives = std::ranges::all_of(conditions_, &Condition::alternative);
     const bool each_indexed = std::ranges::none_of(
@@ -222,18 +241,21 @@ class Read {
                     alternatives ? "OR" : "filter", table, words_.list(columns), scanned(),
                     format_rows(total_rows(node_))),
         alternatives && each_indexed
-            ? fmt::format("{}write a SELECT for each side of the OR and UNION them",
+            ? fmt::format("{}write a SELECT for each side of the OR and UNION them, selecting the "
+                          "key too so that no rows merge",
                           facts_ == nullptr ? "if each column is indexed, " : "")
             : also(words_.narrow(facts_, columns)));
   }
 
-  static std::string also(std::string fix) {
-    return fix.starts_with("filter") ? fmt::format("also {}", fix) : fix;
+  static std::string also(std::string fix, std::string_view start = "also filter") {
+    constexpr std::string_view verb = "filter";
+    if (fix.starts_with(verb)) fix.replace(0, verb.size(), start);
+    return fix;
   }
 
   std::vector<std::string> seek_columns() const {
     std::vector<std::string> columns;
-    for (const Condition& condition : conditions_of(node_.key)) {
+    for (const Condition& condition : key_) {
       if (condition.column.table == table_ &&
           std::ranges::find(columns, condition.column.name) == columns.end()) {
         columns.push_back(condition.column.name);
@@ -278,6 +300,7 @@ class Read {
   const Table& table_;
   double cost_;
   const TableFacts* facts_;
+  std::vector<Condition> key_;
   std::vector<Condition> conditions_;
   std::vector<std::string> reported_;
 };

@@ -60,6 +60,17 @@ std::optional<Period> period_in(std::string_view text) {
   return valid ? std::optional(period) : std::nullopt;
 }
 
+// "YYYY-MM" for 2026-03: the format that period_in() takes the text to have.
+std::string pattern_of(std::string text) {
+  std::string_view letters = "YYYYMMDD";
+  for (char& c : text) {
+    if (!is_digit(c) || letters.empty()) continue;
+    c = letters.front();
+    letters.remove_prefix(1);
+  }
+  return text;
+}
+
 // The stretch of time for which the wrapped column equals the constant.
 std::optional<Period> period_of(const Condition& condition, const std::vector<Condition>& beside) {
   const Wrapper& wrapper = *condition.wrapper;
@@ -70,7 +81,8 @@ std::optional<Period> period_of(const Condition& condition, const std::vector<Co
       return other.column == condition.column && other.wrapper &&
              extracts(*other.wrapper, "MONTH") && other.comparison == "=" && other.constant;
     });
-    const bool one_month = month != beside.end() && condition.comparison == "=" &&
+    const bool one_month = month != beside.end() && !month->under_or && !condition.under_or &&
+                           condition.comparison == "=" &&
                            std::ranges::count(beside, condition.column, &Condition::column) == 2;
     return one_month ? period_in(fmt::format("{}{:0>2}", *condition.constant, *month->constant))
                      : period;
@@ -83,20 +95,18 @@ std::optional<Period> period_of(const Condition& condition, const std::vector<Co
     if (has_argument(wrapper, "month") && period->start.day() == chrono::day(1)) {
       return Period{period->start, Unit::month};
     }
-    return has_argument(wrapper, "day") ? period : std::nullopt;
+    return has_argument(wrapper, "day") && period->unit == Unit::day ? period : std::nullopt;
   }
   const bool to_date =
       wrapper.name == "DATE" || (wrapper.kind == Term::Kind::cast && wrapper.name == "date");
-  // Only a format that starts with the year is read the way that period_in() reads it.
-  const bool formats =
-      is_named(wrapper, {"TO_CHAR", "FORMAT"}) && !wrapper.arguments.empty() &&
-      upper(wrapper.arguments.front()).starts_with("YYYY") &&
-      wrapper.arguments.front().size() == condition.constant->size() &&
-      (period->unit == Unit::year || upper(wrapper.arguments.front()).find("MM") <= 5);
+  const bool formats = is_named(wrapper, {"TO_CHAR", "FORMAT"}) && !wrapper.arguments.empty() &&
+                       upper(wrapper.arguments.front()) == pattern_of(*condition.constant);
   // CONVERT(varchar(10), day, 120), told from any other text by its dashes.
   const bool to_text = wrapper.kind == Term::Kind::cast &&
                        wrapper.name.find("char") != std::string::npos &&
-                       condition.constant->find('-') == 4;
+                       condition.comparison == "=" &&
+                       (pattern_of(*condition.constant) == "YYYY-MM" ||
+                        pattern_of(*condition.constant) == "YYYY-MM-DD");
   return (to_date && period->unit == Unit::day) || formats || to_text ? period : std::nullopt;
 }
 
@@ -122,9 +132,19 @@ bool can_be_shown(std::string_view constant) {
          std::ranges::all_of(constant, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
+// Whether two spellings are one value depends on the column's type and collation.
+bool may_be_equal(std::string_view a, std::string_view b) {
+  const auto number = parse_number(a);
+  const auto period = period_in(a);
+  const auto other_period = period_in(b);
+  return same_letters(trim(a), trim(b)) || (number && number == parse_number(b)) ||
+         (period && other_period && period->start == other_period->start);
+}
+
 std::optional<std::string> single_form(const Condition& condition, const std::string& name,
                                        const std::vector<Condition>& beside) {
-  if (!condition.wrapper || !condition.wrapper->innermost || !condition.constant)
+  if (!condition.wrapper || !condition.wrapper->innermost || condition.wrapper->variables > 1 ||
+      !condition.constant)
     return std::nullopt;
   if (const auto period = period_of(condition, beside))
     return range_form(*period, condition.comparison, name);
@@ -137,12 +157,14 @@ std::optional<std::string> single_form(const Condition& condition, const std::st
   const bool takes_start = (wrapper.name == "LEFT" && wrapper.arguments == std::vector{length}) ||
                            (is_named(wrapper, {"SUBSTRING", "SUBSTR"}) &&
                             wrapper.arguments == std::vector<std::string>{"1", length});
-  if (takes_start && constant.find_first_of("%_[\\") == std::string::npos) {
+  if (takes_start && !constant.ends_with(' ') &&
+      constant.find_first_of("%_[\\") == std::string::npos) {
     return fmt::format("{} LIKE {}", name, enclose(constant + '%', '\'', '\''));
   }
   if (is_named(wrapper, {"ISNULL", "COALESCE"}) && wrapper.arguments.size() == 1) {
-    if (wrapper.arguments.front() != constant) return fmt::format("{} = {}", name, literal);
-    return fmt::format("({0} = {1} OR {0} IS NULL)", name, literal);
+    const std::string& fallback = wrapper.arguments.front();
+    if (fallback == constant) return fmt::format("({0} = {1} OR {0} IS NULL)", name, literal);
+    if (!may_be_equal(fallback, constant)) return fmt::format("{} = {}", name, literal);
   }
   return std::nullopt;
 }
@@ -160,7 +182,8 @@ std::optional<std::string> bare_form(const Condition& condition, const std::stri
       continue;
     }
     const auto more = single_form(other, name, beside);
-    const bool other_end = more && condition.comparison != "=" && other.comparison != "=" &&
+    const bool other_end = more && !condition.under_or && !other.under_or &&
+                           condition.comparison != "=" && other.comparison != "=" &&
                            other.comparison.front() != condition.comparison.front();
     form = other_end ? std::optional(fmt::format("{} AND {}", *form, *more)) : std::nullopt;
   }

@@ -41,7 +41,14 @@ void examine_sort(Analysis& analysis, std::size_t i) {
   const std::string column = keyed ? sort.columns.front().name : "";
   const bool window = analysis.purpose(i) == Kind::window;
   const bool picks_first = sort.rows < rows / 2 || analysis.purpose(i) == Kind::top;
-  const std::string narrow = words.narrow(analysis.facts(table, cost));
+  // Any filter shrinks a sort, with or without an index.
+  const TableFacts* const facts = analysis.facts(table, cost);
+  const std::string narrow = facts != nullptr && leading_columns(*facts).empty()
+                                 ? "filter the rows, which changes the answer"
+                                 : words.narrow(facts);
+  const std::string aim = window                 ? " for a window function"
+                          : sort.rows < rows / 2 ? " to keep " + format_rows(total_rows(sort))
+                                                 : "";
   analysis.add(
       {FindingKind::large_sort,
        table,
@@ -49,10 +56,7 @@ void examine_sort(Analysis& analysis, std::size_t i) {
        rows,
        0,
        {fmt::format("{} of {} are sorted{}{}", format_rows(rows), words.table(table),
-                    keyed ? fmt::format(" by {}", words.name(column)) : "",
-                    window        ? " for a window function"
-                    : picks_first ? " to find the first few"
-                                  : ""),
+                    keyed ? fmt::format(" by {}", words.name(column)) : "", aim),
         window || picks_first
             ? fmt::format("before the {}, {}", window ? "window" : "sort", narrow)
             : fmt::format("drop the ORDER BY or DISTINCT if you do not need it; or {}", narrow)}},
@@ -85,23 +89,28 @@ void examine_write(Analysis& analysis, std::size_t i) {
 
   const TableFacts* const facts = source ? analysis.facts(*analysis[*source].table, cost) : nullptr;
   const auto keys = facts != nullptr ? leading_columns(*facts) : std::vector<std::string>{};
-  const std::string fix =
-      write.table->is_temporary()
-          ? fmt::format("query the source itself in place of a copy; or {}",
-                        analysis.words.narrow(facts))
-          : fmt::format(
-                "check that its WHERE picks only the rows that you mean; if it does, send it in "
-                "parts, one range of {} at a time",
-                keys.empty() ? "an indexed column" : analysis.words.name(keys.front()));
-  analysis.add(
-      {FindingKind::mass_write,
-       *write.table,
-       "",
-       rows,
-       0,
-       {fmt::format("it writes {} in {}", format_rows(rows), analysis.words.table(*write.table)),
-        fix}},
-      cost);
+  // Without an index, each part would read the whole table again.
+  const std::string in_parts =
+      facts != nullptr && keys.empty()
+          ? analysis.words.narrow(facts)
+          : fmt::format("send it in parts, one range of {} at a time",
+                        keys.empty() ? "an indexed column" : analysis.words.name(keys.front()));
+  const std::string fix = write.table->is_temporary()
+                              ? fmt::format("query the source itself in place of a copy; or {}",
+                                            analysis.words.narrow(facts))
+                              : fmt::format(
+                                    "if you mean fewer rows, add or narrow a WHERE, which changes "
+                                    "what is written; if you mean them all, {}",
+                                    in_parts);
+  analysis.add({FindingKind::mass_write,
+                *write.table,
+                "",
+                rows,
+                0,
+                {fmt::format("it would write {} in {}", format_rows(rows),
+                             analysis.words.table(*write.table)),
+                 fix}},
+               cost);
   for (std::size_t j = i; j < (writes_most ? analysis.end_of(i) : i + 1); ++j) {
     if (analysis[j].kind == Kind::write) analysis.cover(j, j + 1);
   }
@@ -113,11 +122,18 @@ Advice describe_operator(const Analysis& analysis, std::size_t i) {
   const Wording& words = analysis.words;
   const std::string step =
       fmt::format("the costliest step is {}", one_line(node.name, max_operator_bytes));
-  if (node.kind == Kind::join && node.columns.size() >= 2) {
-    return {fmt::format("{} on {} = {}, where many rows match many", step,
-                        words.column(node.columns.front()), words.column(node.columns.back())),
-            "check that these are the columns that relate the tables, or group each side before "
-            "joining"};
+  const bool multiplies = std::ranges::all_of(node.children, [&](std::size_t child) {
+    return total_rows(node) > 2 * total_rows(analysis[child]);
+  });
+  if (node.kind == Kind::join && node.columns.size() >= 2 && multiplies) {
+    // Under a row goal, the few rows that it returns say nothing of its work.
+    const std::string made =
+        total_rows(node) < many_rows ? "" : " and make " + format_rows(total_rows(node));
+    return {
+        fmt::format("{} on {} = {}, where many rows match many{}", step,
+                    words.column(node.columns.front()), words.column(node.columns.back()), made),
+        "check that these are the columns that relate the tables, or group each side before "
+        "joining"};
   }
   const auto source = analysis.main_table(i);
   const auto& table = node.table || !source ? node.table : analysis[*source].table;

@@ -8,14 +8,28 @@
 
 namespace costfence::plan {
 
+namespace {
+
+// Reserved words that people do give to tables and columns.
+bool is_reserved(std::string_view name) {
+  constexpr std::string_view words[] = {
+      "check", "column", "default", "desc",        "end",   "file",   "from",
+      "group", "index",  "key",     "limit",       "order", "plan",   "select",
+      "table", "to",     "top",     "transaction", "user",  "values", "where"};
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return same_letters(word, name); });
+}
+
+}  // namespace
+
 std::string Wording::name(std::string_view name) const {
   const auto is_plain = [&](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z' && !folds_case_) || is_digit(c) ||
            c == '_' || c == '#' || c == '@';
   };
   const std::string shown = one_line(name, max_name_bytes_);
-  const bool plain =
-      !shown.empty() && !is_digit(shown.front()) && std::ranges::all_of(shown, is_plain);
+  const bool plain = !shown.empty() && !is_digit(shown.front()) && !is_reserved(shown) &&
+                     std::ranges::all_of(shown, is_plain);
   return plain ? shown : enclose(shown, '"', '"');
 }
 
@@ -41,7 +55,7 @@ std::string Wording::list(const std::vector<std::string>& names) const {
 std::string Wording::narrow(const TableFacts* facts, const std::vector<std::string>& except) const {
   if (facts == nullptr) return "filter on an indexed column, which changes the answer";
   auto columns = leading_columns(*facts);
-  if (columns.empty()) return "tell the operator: the table has no index, so no filter will help";
+  if (columns.empty()) return "tell the operator that the table has no index to filter on";
   std::vector<std::string> others = columns;
   std::erase_if(others, [&](const std::string& column) {
     return std::ranges::find(except, column) != except.end();

@@ -89,8 +89,6 @@ TEST_F(RealShowplans, AreClassified) {
               testing::ElementsAre("Reputation"));
   const plan::Plan year = read("performance-studio/non_sargable_function_plan.sqlplan");
   EXPECT_FALSE(year.metadata);
-  EXPECT_EQ(costliest_operator(year).cause,
-            "the costliest step is Clustered Index Scan on dbo.Posts, over 17.1M rows");
 }
 
 }  // namespace

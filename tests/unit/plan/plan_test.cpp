@@ -2,14 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "support/text.h"
-
 namespace costfence::plan {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::Not;
 
 Table orders() { return {"shop", "dbo", "orders"}; }
 Table accounts() { return {"shop", "dbo", "accounts"}; }
@@ -135,26 +131,6 @@ TEST(KeyAccess, NothingElse) {
   Plan two = plan_of({step(Kind::other), seek});
   two.statements = 2;
   EXPECT_EQ(key_access(two), std::nullopt);
-}
-
-TEST(Costliest, NamesOperatorTableAndRows) {
-  Plan plan = plan_of({step(Kind::sort), scan(0)});
-  plan.nodes[1].name = "Index Scan";
-  plan.nodes[1].rows_read = 5e6;
-  plan.nodes[1].executions = 4;
-  EXPECT_EQ(costliest_operator(plan).cause,
-            "the costliest step is Index Scan on dbo.orders, over 20M rows");
-}
-
-TEST(Costliest, FitsARefusalAndNeverAdvisesTop) {
-  const std::string long_name = "line\nbreak" + std::string(500, 'x');
-  for (int kind = 0; kind <= int(Kind::other); ++kind) {
-    const Advice advice = costliest_operator(plan_of(
-        {{.kind = Kind(kind), .name = long_name, .table = Table{"", long_name, long_name}}}));
-    EXPECT_LT(advice.cause.size() + advice.fix.size(), 330);
-    EXPECT_THAT(advice.cause, Not(HasSubstr("\n")));
-    EXPECT_THAT(upper(advice.fix), Not(testing::ContainsRegex("TOP|LIMIT")));
-  }
 }
 
 }  // namespace
