@@ -4,7 +4,7 @@ from tests.clients.checks import eventually, refusal, stopped
 from tests.server import Error, Rule
 
 SCAN = "SELECT * FROM dbo.orders"
-PRODUCT = "SELECT * FROM dbo.orders, dbo.accounts"
+PRODUCT = "SELECT * FROM dbo.orders CROSS JOIN dbo.accounts"
 WITHOUT_CATALOG = (
     "dbo.orders has no filter, so 100K rows are scanned. Fix: filter on an indexed column, "
 )
@@ -25,7 +25,7 @@ def script(server, **catalog):
             ],
             **catalog,
         ),
-        Rule(r"orders, dbo\.accounts", cost=412, shape="cross_join"),
+        Rule("CROSS JOIN", cost=412, shape="cross_join"),
         Rule(r"^SELECT \* FROM dbo\.orders", cost=412),
     )
 

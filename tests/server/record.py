@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from .tsql import CATALOG_MARK
+
 Kind = Literal[
     "batch", "rpc", "planned", "ran", "cancelled", "begin", "commit", "rollback", "reset"
 ]
@@ -47,5 +49,8 @@ class Record:
         return self.find("planned", pattern)
 
     def ran(self, pattern: str = "") -> list[Event]:
-        """The statements that started to run, whether or not they finished."""
-        return self.find("ran", pattern)
+        """A look at the catalog names a table, but is not a statement on it: ask for "catalog"."""
+        events = self.find("ran", pattern)
+        if not pattern or "catalog" in pattern:
+            return events
+        return [event for event in events if not event.text.startswith(CATALOG_MARK)]

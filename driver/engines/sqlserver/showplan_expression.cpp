@@ -41,6 +41,7 @@ class Builder {
 
   // Adds a ScalarOperator or a ColumnReference.
   void add(pugi::xml_node element) {
+    if (!element) return;  // as a Step, it would close a term that was never opened
     shown_ = element.attribute("ScalarString").value();
     std::vector<Step> pending{{element}};
     for (std::size_t visits = 0; !pending.empty(); ++visits) {
