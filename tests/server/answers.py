@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from .columns import type_of
+from .record import CATALOG_MARK
 from .state import State
-from .tsql import CATALOG_MARK, Statement, tokens
+from .tsql import Statement, tokens
 
 Result = tuple[Sequence[str], Sequence[Sequence[object]]]
 

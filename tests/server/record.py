@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .tsql import CATALOG_MARK
+CATALOG_MARK = "/* costfence catalog */"
 
 Kind = Literal[
     "batch", "rpc", "planned", "ran", "cancelled", "begin", "commit", "rollback", "reset"

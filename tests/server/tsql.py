@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
+from .record import CATALOG_MARK
 from .script import Error
 from .state import SqlError
 
-CATALOG_MARK = "/* costfence catalog */"
 TOKEN = re.compile(
     r"""(?P<space>[\s\x00-\x1f\u200b]+ | --[^\r\n]*) | (?P<comment>/\*)
       | N?'[^']*+(?:''[^']*+)*+' | \[[^]]*+(?:]][^]]*+)*+] | "[^"]*+(?:""[^"]*+)*+"
