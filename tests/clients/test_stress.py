@@ -133,21 +133,23 @@ def test_connecting_over_and_over_leaks_nothing(stress, server):
     for _ in range(2):
         stress.wait_until(lambda lines: len(lines) > len(readings))
         readings.append([int(figure) for figure in stress.lines()[-1].split()])
-        eventually(lambda: len(stress.open_connections()) == 2)  # the caller's and one side
+        # The caller's, one that prices and one for the catalog.
+        eventually(lambda: len(stress.open_connections()) == 3)
         stress.resume()
     stress.finish()
 
     (heap_before, *counts_before), (heap_after, *counts_after) = readings
     assert counts_after == counts_before  # descriptors and threads
     assert heap_after - heap_before < 8 * cycles  # the smallest block takes 32 bytes
-    assert len(server.record().connections) == 100 + cycles + 3
+    assert len(server.record().connections) == 100 + cycles + 4
 
 
 def test_side_connections_survive_unloading_and_end_with_the_process(stress, server):
     twin = stress.box.add_twin(DontDLClose=0)  # by default the manager only pretends to unload
     stress.start("unload", 3, stress.box.by_driver(twin))
     stress.wait_until(lambda lines: "unloaded" in lines)
-    eventually(lambda: [each.used_showplan for each in stress.open_connections()] == [True])
+    # One prices, and one reads the catalog.
+    eventually(lambda: [each.used_showplan for each in stress.open_connections()] == [True, False])
     stress.resume()
     stress.finish()
     stress.assert_ran_what_it_said()

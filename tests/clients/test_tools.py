@@ -15,6 +15,14 @@ def whole_refusal(box):
     return refused(statement, statement.execute(shop.COSTLY))
 
 
+@pytest.fixture
+def repeated_refusal(whole_refusal):
+    """What this process is told from then on."""
+    return whole_refusal.replace(
+        ". Cause:", ". It was refused before: resending will not help. Cause:"
+    )
+
+
 @pytest.mark.parametrize("flags", [[], ["-e"]], ids=["prepared", "direct"])
 def test_isql(box, whole_refusal, flags):
     result = subprocess.run(
@@ -29,20 +37,20 @@ def test_isql(box, whole_refusal, flags):
     assert result.stdout.splitlines()[-1] == "7"
 
 
-def test_pyodbc(box, whole_refusal):
+def test_pyodbc(box, repeated_refusal):
     cursor = box.connect(autocommit=False).cursor()
-    assert refusal(cursor, shop.COSTLY) == whole_refusal
+    assert refusal(cursor, shop.COSTLY) == repeated_refusal
     assert cursor.execute(shop.BY_ID, 7).fetchval() == 7
 
 
-def test_sqlalchemy(box, whole_refusal):
+def test_sqlalchemy(box, repeated_refusal):
     url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": box.guarded})
     engine = sqlalchemy.create_engine(url)
     box.cleanup.callback(engine.dispose)
     with engine.begin() as connection:
         with pytest.raises(sqlalchemy.exc.ProgrammingError) as caught:
             connection.execute(sqlalchemy.text(shop.COSTLY))
-        assert whole_refusal in str(caught.value)
+        assert repeated_refusal in str(caught.value)
         assert not caught.value.connection_invalidated
         lookup = sqlalchemy.text(shop.BY_ID.replace("?", ":id"))
         assert connection.execute(lookup, {"id": 7}).scalar_one() == 7
