@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "support/bounded_map.h"
+#include "support/text.h"
 
 namespace costfence::engines {
 namespace {
@@ -69,8 +70,14 @@ std::shared_ptr<const plan::TableFacts> to_facts(const plan::Table& table,
       key.columns.push_back(row.at(2));
       key.referenced = {table.database, row.at(3), row.at(4)};
       key.referenced_columns.push_back(row.at(5));
-    } else if (kind != "table") {
+    } else if (kind == "table") {
+      facts->rows = parse_number(row.at(2));
+    } else if (kind == "parent") {
+      facts->whole = {table.database, row.at(3), row.at(4)};
+      facts->partitions = static_cast<std::size_t>(parse_number(row.at(2)).value_or(0));
+    } else {
       plan::Index& index = continuing(facts->indexes, row.at(1));
+      if (index.keys.empty()) index.serves_like = row.at(5).empty();
       index.keys.push_back(row.at(2));
       index.unique = kind == "unique";
       index.partial = kind == "partial";
@@ -80,6 +87,15 @@ std::shared_ptr<const plan::TableFacts> to_facts(const plan::Table& table,
 }
 
 }  // namespace
+
+std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
+                                                     std::string set_up) {
+  return std::make_shared<target::Recipe>(target::Recipe{
+      "catalog " + login.identity(), login, 1,
+      [set_up = std::move(set_up)](target::Session& session, const std::stop_token& stop) {
+        session.run(set_up, stop);
+      }});
+}
 
 std::uint64_t schema_version() { return ddl_count.load(std::memory_order_acquire); }
 void schema_changed() { ++ddl_count; }

@@ -16,10 +16,19 @@ namespace costfence::engines {
 std::uint64_t schema_version();
 void schema_changed();
 
-// `query` yields one row for each column of an index or key, in order: its kind ("unique", "index",
-// "partial", "partition" or "foreign"), its name, the column, and for a foreign key the schema,
-// table and column that it refers to. A table that the catalog knows also has a row of kind
-// "table". Returns null if there is no answer within `patience`; a late one serves the next call.
+// `set_up` is SQL for a fresh connection.
+std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
+                                                     std::string set_up);
+
+// `query` yields these rows, with the columns of each index or key in order:
+//
+//   table                    -     its rows, if known
+//   parent                   -     how many partitions  schema  table
+//   partition                -     column
+//   unique, index, partial   name  column               -       -      set if LIKE cannot use it
+//   foreign                  name  column               schema  table  column
+//
+// Returns null if there is no answer within `patience`; a late one serves the next call.
 std::shared_ptr<const plan::TableFacts> look_up_table(std::shared_ptr<const target::Recipe> recipe,
                                                       const plan::Table& table, std::string query,
                                                       Seconds patience,

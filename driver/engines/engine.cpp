@@ -2,14 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "engines/none/none.h"
+#include "engines/postgresql/postgresql.h"
 #include "engines/sqlserver/sqlserver.h"
 
 namespace costfence::engines {
+namespace {
 
-std::unique_ptr<Engine> make_engine(Caller& caller) {
+struct Registration {
+  policy::Engine name;
+  std::string_view dbms;  // as its drivers report it
+  std::unique_ptr<Engine> (*make)(Caller&);
+};
+
+constexpr Registration engines[] = {
+    {policy::Engine::sqlserver, "Microsoft SQL Server", sqlserver::make_engine},
+    {policy::Engine::postgresql, "PostgreSQL", postgresql::make_engine},
+    {policy::Engine::none, "", none::make_engine},
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine wanted) {
   const std::string dbms = caller.session.dbms_name();
-  if (dbms == "Microsoft SQL Server") return sqlserver::make_engine(caller);
-  throw target::SetupError(fmt::format("CostFence cannot price statements for '{}'", dbms));
+  const auto* const reported =
+      dbms.empty() ? std::end(engines) : std::ranges::find(engines, dbms, &Registration::dbms);
+  if (wanted == policy::Engine::automatic) {
+    if (reported != std::end(engines)) return reported->make(caller);
+    throw target::SetupError(
+        fmt::format("CostFence cannot price statements for '{}'. For its other limits, set engine: "
+                    "none in the policy",
+                    dbms));
+  }
+  if (wanted != policy::Engine::none && reported != std::end(engines) && reported->name != wanted) {
+    throw target::SetupError(
+        fmt::format("The policy's engine does not fit '{}'; remove that key", dbms));
+  }
+  return std::ranges::find(engines, wanted, &Registration::name)->make(caller);
 }
 
 }  // namespace costfence::engines

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stop_token>
@@ -31,6 +32,8 @@ struct CheckFailed : std::exception {
 struct Caller {
   target::Session& session;
   target::Login login;  // fit for another connection: without the caller's transaction mode
+  bool autocommit = true;
+  bool in_transaction = false;  // or may be, even if it holds no work
   bool uncommitted_ddl = false;
 };
 
@@ -58,37 +61,45 @@ class Engine {
   virtual ~Engine() = default;
 
   // What is wrong with these settings for this engine, or nothing.
-  virtual std::optional<std::string> objection(const policy::Settings& settings) const = 0;
+  virtual std::optional<std::string> objection(const policy::Settings&) const {
+    return std::nullopt;
+  }
 
   virtual std::shared_ptr<const Reading> read(std::string text,
                                               const policy::Settings& settings) const = 0;
   // The reading of a batch whose SQL lies in its parameters.
-  virtual std::shared_ptr<const Reading> resolve(const Request& request,
-                                                 const policy::Settings& settings) const = 0;
+  virtual std::shared_ptr<const Reading> resolve(const Request&, const policy::Settings&) const {
+    return nullptr;
+  }
 
   // All but the text and the values that a price depends on; the pointer changes when that does.
   // Null where the price would hold for this connection and this moment only.
-  virtual std::shared_ptr<const std::string> context(const Reading& reading) = 0;
+  virtual std::shared_ptr<const std::string> context(const Reading&) { return nullptr; }
 
   // Never runs the statement. Throws sql::Error for the server's own objection to it, and
   // CheckFailed for anything else.
   virtual Price price(const Request& request) = 0;
 
   // Null if the catalog has not answered within `patience`.
-  virtual std::shared_ptr<const plan::TableFacts> facts(const plan::Table& table, Seconds patience,
-                                                        const std::stop_token& stop) = 0;
+  virtual std::shared_ptr<const plan::TableFacts> facts(const plan::Table&, Seconds /*patience*/,
+                                                        const std::stop_token&) {
+    return nullptr;
+  }
 
-  virtual void ran(const Reading& reading, Outcome outcome) = 0;
+  virtual void ran(const Reading&, Outcome) {}
   // The application changed the current database, or the login's attributes.
-  virtual void attributes_changed() = 0;
+  virtual void attributes_changed() {}
   // A pool handed the connection to a new user.
-  virtual void reset() = 0;
+  virtual void reset() {}
 
   // After `stopped` was cancelled inside a transaction: false unless earlier work is surely intact.
   virtual bool transaction_survived(const Reading& stopped, const std::stop_token& stop) = 0;
+  // A way to stop the caller's statement where the driver's own cancel has had no effect. The
+  // result is called from another thread, without the lock, and may throw.
+  virtual std::function<void()> second_cancel() { return {}; }
 };
 
-// The engine for the database behind `caller`. Throws target::SetupError.
-std::unique_ptr<Engine> make_engine(Caller& caller);
+// The engine for the database behind `caller`. Throws target::SetupError or sql::Error.
+std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine wanted);
 
 }  // namespace costfence::engines

@@ -29,6 +29,10 @@ CheckFailed passing_failure(std::string_view cause) {
                       "operator"});
 }
 
+CheckFailed busy_server(const sql::Error& error) {
+  return passing_failure(quoting("the server could not plan it just now", error.what()));
+}
+
 void fail_check() {
   try {
     throw;

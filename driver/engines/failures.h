@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engines/engine.h"
+#include "sql/diagnostic.h"
 
 namespace costfence::engines {
 
@@ -13,6 +14,9 @@ std::string_view without_sources(std::string_view message);
 
 // A failure that may pass by itself.
 CheckFailed passing_failure(std::string_view cause);
+
+// The server is short of memory, or waited for a lock.
+CheckFailed busy_server(const sql::Error& error);
 
 // Rethrows the exception being handled as CheckFailed.
 [[noreturn]] void fail_check();

@@ -59,6 +59,7 @@ struct Reading {
   bool changes_schema = false;  // in a way that other connections will see
   bool changes_unseen = false;  // runs code that might do anything
   std::vector<TransactionStep> transaction_steps;
+  bool transactions_nest = true;  // each BEGIN needs a COMMIT of its own
 
   Shape shape = Shape::other;
   std::string filtered_table;  // for key_filter: the last part of its name

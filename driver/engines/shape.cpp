@@ -1,7 +1,5 @@
 #include "engines/shape.h"
 
-#include <fmt/core.h>
-
 namespace costfence::engines {
 namespace {
 
@@ -74,16 +72,12 @@ void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& readin
   }
 }
 
-std::optional<plan::Advice> too_long(std::string_view text) {
-  if (text.size() <= sql::max_statement_bytes) return std::nullopt;
-  return plan::Advice{fmt::format("the text is longer than {} MB", sql::max_statement_bytes >> 20),
-                      "send it in smaller parts"};
-}
-
-std::optional<plan::Advice> too_deep(const sql::Tokens& tokens) {
-  if (tokens.nesting() <= sql::max_nesting) return std::nullopt;
-  return plan::Advice{fmt::format("parentheses nest deeper than {}", sql::max_nesting),
-                      "flatten the statement"};
+bool selects_star(const sql::Tokens& tokens) {
+  for (std::size_t i = 0; i < tokens.size(); i = tokens.after(i)) {
+    if (tokens.is(i, '*') && (tokens.is(i + 1, ',') || tokens.is_any(i + 1, {"FROM", "INTO"})))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace costfence::engines

@@ -1,8 +1,6 @@
 // Forms of statement that read the same in every dialect.
 #pragma once
 
-#include <optional>
-
 #include "engines/reading.h"
 #include "sql/tokens.h"
 
@@ -14,8 +12,7 @@ bool is_ping(const sql::Tokens& tokens, sql::Range statement);
 // Sets the shape of a reading whose only cost is this statement.
 void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading);
 
-// Why a text is not read at all.
-std::optional<plan::Advice> too_long(std::string_view text);
-std::optional<plan::Advice> too_deep(const sql::Tokens& tokens);
+// SELECT * or SELECT a.*, but neither COUNT(*) nor a product.
+bool selects_star(const sql::Tokens& tokens);
 
 }  // namespace costfence::engines

@@ -35,11 +35,15 @@ bool commits_first(const engines::Reading& reading) {
 Gate::Gate(target::Session& session, target::Login login, bool autocommit,
            policy::LiveSettings policy)
     : policy_(std::move(policy)),
-      caller_{session, std::move(login)},
-      engine_(engines::make_engine(caller_)),
-      transaction_(caller_, autocommit) {
-  policy_->require([this](const policy::Settings& settings) {
-    if (const auto objection = engine_->objection(settings)) {
+      caller_{session, std::move(login), autocommit},
+      engine_(engines::make_engine(caller_, policy_->current()->engine)),
+      second_cancel_(engine_->second_cancel()),
+      transaction_(caller_) {
+  policy_->require([this, engine = policy_->current()->engine](const policy::Settings& settings) {
+    const auto objection = settings.engine == engine
+                               ? engine_->objection(settings)
+                               : "an open connection cannot change its engine";
+    if (objection) {
       throw policy::Error(fmt::format("{}: {} for {}", policy_->path(), *objection,
                                       settings.entry.empty() ? "defaults" : settings.entry));
     }
@@ -50,8 +54,8 @@ Gate::Gate(target::Session& session, target::Login login,
            std::shared_ptr<const policy::Settings> settings)
     : fixed_settings_(std::move(settings)),
       caller_{session, std::move(login)},
-      engine_(engines::make_engine(caller_)),
-      transaction_(caller_, true) {
+      engine_(engines::make_engine(caller_, fixed_settings_->engine)),
+      transaction_(caller_) {
   if (const auto objection = engine_->objection(*fixed_settings_)) {
     throw policy::Error(std::string(*objection));
   }
@@ -85,7 +89,12 @@ void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
   // Cancelling a COMMIT would leave its outcome in doubt.
   const bool control = run.reading->work == engines::Work::control && !run.reading->unpriced;
   run.limit = control ? Seconds{0} : time_limit(run.verdict.decision, *known.settings);
+  start(run);
+}
+
+void Gate::start(Run& run) {
   run.began_in_transaction = transaction_.is_open();
+  run.second_cancel = &second_cancel_;
   run.stopwatch.start(run.limit);
 }
 
@@ -94,8 +103,8 @@ void Gate::admit_call(Run& run) {
   run.reading.reset();
   run.verdict = {.metadata = true};
   run.limit = current_settings()->max_seconds;
-  run.began_in_transaction = transaction_.is_open();
-  run.stopwatch.start(run.limit);
+  start(run);
+  transaction_.touched();
 }
 
 void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan) {
@@ -130,10 +139,10 @@ void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool
 void Gate::refuse(const Run& run, const Known& known, const sql::Parameters& parameters) {
   log::info(fmt::format("refused a statement of cost {:g}", run.verdict.cost));
   const engines::Reading& reading = *known.reading;
-  std::string statement =
-      fmt::format("{}{}{}", caller_.login.identity(), parameters.sets, reading.text);
+  std::string statement = fmt::format("{}{}", caller_.login.identity(), reading.text);
   if (reading.markers > 0) sql::append_contents(statement, parameters.read(0, reading.markers));
-  const bool again = note_refusal(std::hash<std::string>()(statement));
+  // Of an array, only the first set is known here.
+  const bool again = parameters.sets == 1 && note_refusal(std::hash<std::string>()(statement));
   const bool over = run.verdict.decision == Decision::over_limit;
   throw sql::Error(
       *explain(run.verdict, *known.settings, over ? catalog(catalog_patience) : nullptr, again)

@@ -74,6 +74,7 @@ class Gate {
     return policy_ ? policy_->current() : fixed_settings_;
   }
   Known read(std::string text);
+  void start(Run& run);
   void judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan = false);
   [[noreturn]] void refuse(const Run& run, const Known& known, const sql::Parameters& parameters);
   plan::FactSource catalog(Seconds patience);
@@ -83,6 +84,7 @@ class Gate {
   std::shared_ptr<const policy::Settings> fixed_settings_;  // where there is none
   engines::Caller caller_;
   std::unique_ptr<engines::Engine> engine_;
+  std::function<void()> second_cancel_;
   Transaction transaction_;
   BoundedMap<std::shared_ptr<Known>> ansi_texts_{text_cache_bytes};
   BoundedMap<std::shared_ptr<Known>> wide_texts_{text_cache_bytes};

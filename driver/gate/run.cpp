@@ -1,5 +1,7 @@
 #include "gate/run.h"
 
+#include "support/log.h"
+
 namespace costfence::gate {
 
 bool Run::interrupt_check() {
@@ -9,6 +11,14 @@ bool Run::interrupt_check() {
   lock.unlock();
   source.request_stop();
   return true;
+}
+
+void Run::try_second_cancel() const noexcept {
+  try {
+    if (second_cancel != nullptr && *second_cancel) (*second_cancel)();
+  } catch (const std::exception&) {
+    log::error("a statement is past its time limit, and could not be cancelled");
+  }
 }
 
 const std::stop_token& Check::stop() {

@@ -17,8 +17,10 @@ namespace costfence::gate {
 class Run {
  public:
   explicit Run(std::function<void()> cancel_statement)
-      : stopwatch([this, cancel = std::move(cancel_statement)] {
-          if (!interrupt_check()) cancel();
+      : stopwatch([this, cancel = std::move(cancel_statement)](bool again) {
+          if (interrupt_check()) return;
+          cancel();
+          if (again) try_second_cancel();
         }) {}
 
   // The application's SQLCancel, from any thread. Returns false if no check is under way, in which
@@ -36,10 +38,12 @@ class Run {
   Verdict verdict;
   Seconds limit{0};
   bool began_in_transaction = false;
+  const std::function<void()>* second_cancel = nullptr;  // the engine's, which may be empty
 
  private:
   friend class Check;
   bool interrupt_check();
+  void try_second_cancel() const noexcept;
 
   std::mutex mutex_;
   std::optional<std::stop_source> check_;

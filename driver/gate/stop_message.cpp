@@ -8,13 +8,13 @@ namespace costfence::gate {
 namespace {
 
 plan::Advice why_slow(const Verdict& verdict, const plan::FactSource& facts, std::size_t room) {
-  if (verdict.metadata) {
+  if (verdict.metadata && verdict.decision == Decision::leash) {
     return {"reading the catalog took too long", "ask about one schema or table at a time"};
   }
   if (verdict.decision == Decision::leash) {
     return plan::guide(*verdict.plan, verdict.cost, facts, room).advice;
   }
-  return {"it did more work than estimated, or waited for a lock",
+  return {"it did more work than estimated, or it waited, as for a lock",
           "if it was blocked, try again later; else filter on an indexed column, which changes the "
           "answer"};
 }

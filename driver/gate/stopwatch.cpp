@@ -123,11 +123,12 @@ bool Stopwatch::sample(Seconds since_last_sample, Seconds usual_interval) {
 // A cancel is lost if it comes just before the driver sends the request.
 void Stopwatch::keep_cancelling() {
   std::unique_lock lock(mutex_);
-  do {
+  for (bool again = false;; again = true) {
     lock.unlock();
-    cancel_();
+    cancel_(again);
     lock.lock();
-  } while (!changed_.wait_for(lock, 1s, [this] { return returned_; }));
+    if (changed_.wait_for(lock, again ? 1000ms : 250ms, [this] { return returned_; })) break;
+  }
   cancel_over_ = true;
   changed_.notify_all();
 }

@@ -17,8 +17,8 @@ namespace costfence::gate {
 
 class Stopwatch {
  public:
-  // `cancel` is called from another thread, and again each second until the call returns.
-  explicit Stopwatch(std::function<void()> cancel) : cancel_(std::move(cancel)) {}
+  // `cancel` is called from another thread, and again at intervals until the call returns.
+  explicit Stopwatch(std::function<void(bool again)> cancel) : cancel_(std::move(cancel)) {}
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
   ~Stopwatch();
@@ -48,7 +48,7 @@ class Stopwatch {
   void keep_cancelling();
   void await_cancel();
 
-  std::function<void()> cancel_;
+  std::function<void(bool again)> cancel_;
   std::atomic<std::uint64_t> call_ = outside;  // else the number of the call under way
   std::uint64_t calls_ = cancelling;
   std::atomic<double> seconds_left_ = 0;

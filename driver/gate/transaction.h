@@ -9,17 +9,19 @@ namespace costfence::gate {
 
 class Transaction {
  public:
-  Transaction(engines::Caller& caller, bool autocommit) : caller_(caller), manual_(!autocommit) {}
+  explicit Transaction(engines::Caller& caller) : caller_(caller) {}
 
   bool is_open() const { return depth_ > 0 || (is_implicit() && has_work_); }
   // Otherwise each statement is committed by itself, unless a BEGIN came before it.
-  bool is_implicit() const { return manual_ || implicit_; }
+  bool is_implicit() const { return !caller_.autocommit || implicit_; }
   // Whether it holds a write that the application was told had succeeded.
   bool has_writes() const { return has_writes_; }
   // A stop rolled it back, and the application has not yet ended it.
   bool is_lost() const { return lost_; }
 
   void ran(const engines::Reading& reading, bool succeeded);
+  // Any call that reaches the server may make the driver begin one.
+  void touched() { caller_.in_transaction |= !caller_.autocommit; }
   void set_autocommit(bool on);
   void ended();
 
@@ -30,7 +32,6 @@ class Transaction {
 
  private:
   engines::Caller& caller_;
-  bool manual_;
   bool implicit_ = false;
   std::size_t depth_ = 0;  // of BEGIN statements
   bool has_writes_ = false;

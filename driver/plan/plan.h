@@ -18,6 +18,8 @@ struct Unreadable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+constexpr std::size_t max_operators = 250'000;
+
 enum class Kind {
   scan,       // reads a table or an index from end to end
   seek,       // reads ranges of an index
@@ -72,7 +74,9 @@ struct Node {
   bool subquery = false;        // runs for each row of its parent
   bool not_in = false;          // checks for the NULLs that NOT IN must mind
   bool all_partitions = false;  // reads a partitioned table without leaving any partition out
-  bool under_star = false;      // its statement selects *
+  bool appends = false;  // returns the rows of each input in turn, as of a table's partitions
+  bool rows_read_unknown = false;  // only the catalog knows how large the scanned table is
+  bool under_star = false;         // its statement selects *
 };
 
 // An index that the optimizer says it would have used.

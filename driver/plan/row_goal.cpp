@@ -38,7 +38,9 @@ std::vector<std::size_t> lucky_reads(const Plan& plan) {
     if (node.parent) {
       demands[i] = demand_on(plan, i, plan.nodes[*node.parent], demands[*node.parent]);
     }
-    if (node.kind != Kind::scan && node.kind != Kind::seek) continue;
+    if (node.kind != Kind::scan && node.kind != Kind::seek && node.kind != Kind::function &&
+        node.kind != Kind::join)
+      continue;
     const Demand demand = node.filters ? filtered(demands[i]) : demands[i];
     // A row goal that nothing enforces comes from a hint such as FAST 1: every row is still read.
     if (demand == Demand::until_enough_match || (demand == Demand::all && node.row_goal)) {

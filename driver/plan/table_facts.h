@@ -1,6 +1,7 @@
 // What the database's catalog says about a table.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,8 @@ struct Index {
   std::string name;
   std::vector<std::string> keys;  // in order
   bool unique = false;
-  bool partial = false;  // covers only the rows that pass a filter
+  bool partial = false;     // covers only the rows that pass a filter
+  bool serves_like = true;  // a match on the start of its first key
 };
 
 struct ForeignKey {
@@ -26,6 +28,10 @@ struct TableFacts {
   std::vector<Index> indexes;
   std::vector<ForeignKey> foreign_keys;
   std::vector<std::string> partition_columns;
+  std::optional<double> rows;
+  // Where the table is itself a partition: the whole, and how many parts that has.
+  std::optional<Table> whole;
+  std::size_t partitions = 0;
 };
 
 }  // namespace costfence::plan

@@ -39,6 +39,9 @@ void read_max_cost(const Field& field, Settings& settings) {
 
 constexpr std::array<std::string_view, 2> unpriced_names = {"refuse", "allow"};
 
+constexpr std::array<std::string_view, 4> engine_names = {"auto", "sqlserver", "postgresql",
+                                                          "none"};
+
 struct Key {
   std::string_view name;
   void (*read)(const Field&, Settings&);
@@ -46,6 +49,7 @@ struct Key {
 
 constexpr Key keys[] = {
     {"max_cost", read_max_cost},
+    {"engine", read_choice<&Settings::engine, engine_names>},
     {"unpriced", read_choice<&Settings::unpriced, unpriced_names>},
     {"allow_procedures", read_list<&Settings::allow_procedures>},
     {"max_seconds", read_seconds<&Settings::max_seconds, Zero::allowed>},

@@ -10,10 +10,12 @@
 namespace costfence::policy {
 
 enum class Unpriced { refuse, allow };
+enum class Engine { automatic, sqlserver, postgresql, none };
 
 struct Settings {
   std::string entry;  // its name under `dsns`, or empty for `defaults` alone
 
+  Engine engine = Engine::automatic;
   std::optional<double> max_cost;
   bool max_cost_from_defaults = false;  // then it is in SQL Server's units
   Unpriced unpriced = Unpriced::refuse;

@@ -175,6 +175,8 @@ std::vector<Result> Session::run(std::string_view sql, const std::stop_token& st
   return results;
 }
 
+void Session::commit() { connection_.check(api_.SQLEndTran(SQL_HANDLE_DBC, handle(), SQL_COMMIT)); }
+
 void Session::roll_back() {
   connection_.check(api_.SQLEndTran(SQL_HANDLE_DBC, handle(), SQL_ROLLBACK));
 }

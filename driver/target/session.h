@@ -64,6 +64,7 @@ class Session {
   std::vector<Result> run(std::string_view sql, const std::stop_token& stop = {});
   // Whether a batch has been cancelled since this was last asked.
   bool take_interruption() { return std::exchange(interrupted_, false); }
+  void commit();
   void roll_back();
 
   // Ends the application's connection when it is no longer safe to use. Its handles live on until

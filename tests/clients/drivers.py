@@ -45,10 +45,14 @@ def microsoft() -> Driver:
     raise FileNotFoundError("no ODBC Driver 18: run pip install -r tests/requirements.txt")
 
 
+def debian_library(file_name: str) -> Path:
+    for library in Path("/usr/lib").glob(f"*/odbc/{file_name}"):
+        return library
+    raise FileNotFoundError(f"no ODBC driver {file_name}: run scripts/setup")
+
+
 def freetds() -> Driver:
-    for library in Path("/usr/lib").glob("*/odbc/libtdsodbc.so"):
-        return Driver("FreeTDS", library, shim("libcostfence.so"))
-    raise FileNotFoundError("no FreeTDS driver: install the tdsodbc package")
+    return Driver("FreeTDS", debian_library("libtdsodbc.so"), shim("libcostfence.so"))
 
 
 def write_ini(path: Path, sections: Sections) -> None:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engines/common_advice.h"
 #include "engines/shape.h"
 #include "engines/sqlserver/calls.h"
 #include "engines/sqlserver/edits.h"
@@ -71,7 +72,7 @@ class Reader {
       batch_.mark_unpriced({"--(* starts an ODBC escape, which may hold SQL", "remove it"});
     } else if (entered.lexed.unterminated) {
       // The server will reject it in its own words.
-      batch_.mark_unpriced({"a quote, comment or parenthesis is never closed", "close it"});
+      batch_.mark_unpriced(never_closed());
       needs_plan();
     } else if (defines_module(tokens())) {
       redefines(tokens().all(), Range{0, std::min<std::size_t>(tokens().size(), 9)});

@@ -71,7 +71,7 @@ void fail_unless_statements_fault(const sql::Error& error,
   // Out of memory, a deadlock, a lock or memory time-out, and Azure's throttling and failovers.
   if (is_among(error, {701, 802, 1204, 1205, lock_timeout, 8628, 8645, 8651, 10928, 10929, 40197,
                        40501, 40613, 49918})) {
-    throw passing_failure(fmt::format("the server could not plan it just now ({})", message));
+    throw busy_server(error);
   }
 }
 

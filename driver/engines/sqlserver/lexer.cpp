@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engines/scanner.h"
 #include "support/text.h"
 
 namespace costfence::engines::sqlserver {
@@ -33,25 +34,17 @@ std::size_t wide_blank(std::string_view text) {
   return 0;
 }
 
-class Lexer {
+class Lexer : public Scanner<Lexer> {
  public:
-  explicit Lexer(std::string_view text) : text_(text), result_{sql::Tokens(text)} {}
+  using Scanner::Scanner;
 
   Lexed run() && {
-    while (at_ < text_.size()) {
-      const std::size_t begin = at_;
-      if (const Kind kind = next(); kind != Kind::end) result_.tokens.add(kind, begin, at_);
-    }
-    result_.unterminated |= open_parentheses_ > 0;
-    return std::move(result_);
+    Lexed lexed{scan()};
+    lexed.unterminated = is_unterminated();
+    lexed.vendor_escape = vendor_escape_;
+    return lexed;
   }
 
- private:
-  char peek(std::size_t ahead = 0) const {
-    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
-  }
-
-  // Kind::end stands for a blank or a comment.
   Kind next() {
     const char c = text_[at_];
     switch (c) {
@@ -61,14 +54,6 @@ class Lexer {
         return quoted('"', Kind::quoted_name);
       case '[':
         return quoted(']', Kind::quoted_name);
-      case '(':
-        ++open_parentheses_;
-        return single(Kind::symbol);
-      case ')':
-        if (open_parentheses_ > 0) --open_parentheses_;
-        return single(Kind::symbol);
-      case '?':
-        return single(Kind::marker);
       case '@':
         return word(Kind::variable);
       case '$':
@@ -76,7 +61,7 @@ class Lexer {
       case '-':
         return peek(1) == '-' ? line_comment() : single(Kind::symbol);
       case '/':
-        return peek(1) == '*' ? block_comment() : single(Kind::symbol);
+        return peek(1) == '*' ? nested_comment() : single(Kind::symbol);
       case '.':
         return is_digit(peek(1)) ? number() : single(Kind::symbol);
       case 'N':
@@ -89,17 +74,13 @@ class Lexer {
     }
     if (is_digit(c)) return number();
     if (ascii_word_characters[static_cast<unsigned char>(c)]) return word(Kind::word);
-    if (is_ascii(c)) return single(c <= ' ' ? Kind::end : Kind::symbol);
+    if (is_ascii(c)) return c <= ' ' ? single(Kind::end) : punctuation();
     const std::size_t blank = wide_blank(text_.substr(at_));
     at_ += blank;
     return blank > 0 ? Kind::end : word(Kind::word);
   }
 
-  Kind single(Kind kind) {
-    ++at_;
-    return kind;
-  }
-
+ private:
   Kind word(Kind kind) {
     do {
       ++at_;
@@ -110,9 +91,6 @@ class Lexer {
 
   // A keyword may follow a number without a blank: 1SELECT, 1.eSELECT and 0xSELECT are two tokens.
   Kind number() {
-    const auto skip = [&](auto matches) {
-      while (matches(peek())) ++at_;
-    };
     if (peek() == '0' && to_upper(peek(1)) == 'X') {
       at_ += 2;
       skip(is_hex_digit);
@@ -128,43 +106,13 @@ class Lexer {
     return Kind::number;
   }
 
-  Kind quoted(char close, Kind kind) {
-    do {
-      at_ = text_.find(close, at_ + 1);
-      if (at_ == npos) return unterminated(kind);
-    } while (++at_ < text_.size() && text_[at_] == close);
-    return kind;
-  }
-
   Kind line_comment() {
-    result_.vendor_escape |= text_.substr(at_).starts_with("--(*");
-    at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+    vendor_escape_ |= text_.substr(at_).starts_with("--(*");
+    skip_line();
     return Kind::end;
   }
 
-  Kind block_comment() {
-    std::size_t depth = 0;
-    do {
-      if (at_ >= text_.size()) return unterminated(Kind::end);
-      const bool opens = peek() == '/' && peek(1) == '*';
-      const bool closes = peek() == '*' && peek(1) == '/';
-      if (opens) ++depth;
-      if (closes) --depth;
-      at_ += opens || closes ? 2 : 1;
-    } while (depth > 0);
-    return Kind::end;
-  }
-
-  Kind unterminated(Kind kind) {
-    result_.unterminated = true;
-    at_ = text_.size();
-    return kind;
-  }
-
-  std::string_view text_;
-  std::size_t at_ = 0;
-  std::size_t open_parentheses_ = 0;
-  Lexed result_;
+  bool vendor_escape_ = false;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "engines/shape.h"
 #include "engines/sqlserver/lexer.h"
 #include "engines/sqlserver/showplan_expression.h"
 #include "engines/sqlserver/showplan_operator.h"
@@ -66,17 +67,6 @@ void share_out_costs(std::vector<Node>& nodes) {
   }
 }
 
-// SELECT * or SELECT a.*, but neither COUNT(*) nor a product.
-bool selects_star(std::string_view statement) {
-  if (statement.find('*') == std::string_view::npos) return false;
-  const sql::Tokens tokens = lex(statement).tokens;
-  for (std::size_t i = 0; i < tokens.size(); i = tokens.after(i)) {
-    if (tokens.is(i, '*') && (tokens.is(i + 1, ',') || tokens.is_any(i + 1, {"FROM", "INTO"})))
-      return true;
-  }
-  return false;
-}
-
 plan::MissingIndex read_missing_index(pugi::xml_node element) {
   plan::MissingIndex index{.table = read_table_name(element),
                            .saving = read_amount(element.parent(), "Impact").value_or(0) / 100};
@@ -100,7 +90,8 @@ class Reader : public pugi::xml_tree_walker {
     } else if (name == "QueryPlan") {
       if (!element.child("RelOp")) throw Unreadable("a QueryPlan has no operator");
       finish_conditions();
-      selects_star_ = selects_star(element.parent().attribute("StatementText").value());
+      const std::string_view text = element.parent().attribute("StatementText").value();
+      selects_star_ = text.find('*') != std::string_view::npos && selects_star(lex(text).tokens);
     } else if (name == "MissingIndex") {
       plan_.missing_indexes.push_back(read_missing_index(element));
     } else if (name == "UserDefinedFunction") {
@@ -135,7 +126,7 @@ class Reader : public pugi::xml_tree_walker {
 
   void add_operator(pugi::xml_node element) {
     const std::size_t index = plan_.nodes.size();
-    if (index == max_showplan_operators) {
+    if (index == plan::max_operators) {
       throw Unreadable(fmt::format("the plan is over the limit of {} operators", index));
     }
     Node node = read_operator(element);

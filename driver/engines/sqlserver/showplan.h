@@ -9,7 +9,6 @@
 namespace costfence::engines::sqlserver {
 
 constexpr std::size_t max_showplan_bytes = std::size_t{64} << 20;
-constexpr std::size_t max_showplan_operators = 250'000;
 
 // `bytes` is one document in UTF-8, UTF-16 or UTF-32, whatever its declaration claims. Throws
 // plan::Unreadable unless it is a whole showplan with a statement and a cost for every operator

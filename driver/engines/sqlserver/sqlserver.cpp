@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "engines/catalog.h"
+#include "engines/common_advice.h"
 #include "engines/failures.h"
 #include "engines/sqlserver/batch.h"
 #include "engines/sqlserver/catalog_query.h"
 #include "engines/sqlserver/compile_errors.h"
 #include "engines/sqlserver/showplan_mode.h"
-#include "engines/sqlserver/unpriced.h"
 
 namespace costfence::engines::sqlserver {
 namespace {
@@ -63,13 +63,8 @@ class SqlServer final : public Engine {
                                                 const std::stop_token& stop) override {
     // The catalog connection sees neither temp tables nor uncommitted DDL.
     if (table.database.empty() || table.name.starts_with('#') || caller_.uncommitted_ddl) return {};
-    const target::Login& login = recipe()->login;
-    const auto set_up = [](target::Session& session, const std::stop_token& stop) {
-      session.run("SET LOCK_TIMEOUT 1000", stop);
-    };
-    return look_up_table(std::make_shared<target::Recipe>(
-                             target::Recipe{"catalog " + login.identity(), login, 1, set_up}),
-                         table, catalog_query(table), patience, stop);
+    return look_up_table(catalog_recipe(recipe()->login, "SET LOCK_TIMEOUT 1000"), table,
+                         catalog_query(table), patience, stop);
   }
 
   void ran(const Reading& reading, Outcome outcome) override {
@@ -206,10 +201,7 @@ class SqlServer final : public Engine {
       fail_unless_statements_fault(error, [&] { return user_name(request.stop); });
       if (form == Values::declared || !piece.inlines_values()) throw error;
     }
-    return without_price(
-        {"it compiles with parameters, but not with their values written in, which "
-         "is how it is priced",
-         "check that each value suits its column, or write the values as literals"});
+    return without_price(fails_only_when_inlined());
   }
 
   Caller& caller_;

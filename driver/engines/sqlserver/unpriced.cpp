@@ -105,9 +105,4 @@ Advice text_built_at_run_time() {
           "send the query itself, with ? parameters for its values"};
 }
 
-Advice depends_on_earlier_statement() {
-  return {"a statement in this batch cannot be planned until an earlier one has run",
-          "send these one at a time, or use a CTE"};
-}
-
 }  // namespace costfence::engines::sqlserver

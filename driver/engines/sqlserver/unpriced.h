@@ -13,6 +13,5 @@ std::optional<plan::Advice> why_unpriced(const sql::Tokens& tokens, sql::Range s
 
 plan::Advice unknown_statement(std::string_view opening);
 plan::Advice text_built_at_run_time();
-plan::Advice depends_on_earlier_statement();
 
 }  // namespace costfence::engines::sqlserver

@@ -110,12 +110,12 @@ TEST(Showplan, WhatIsNotAWholePlanHasNoPrice) {
 TEST(Showplan, HasLimitsOnSizeButNoneOnDepth) {
   string open;
   string close;
-  for (std::size_t i = 1; i < max_showplan_operators; ++i) {
+  for (std::size_t i = 1; i < plan::max_operators; ++i) {
     open += "<RelOp><Top>";
     close += "</Top></RelOp>";
   }
   const plan::Plan deep = read(query(op("Top", tag("Top", open + close), "3")));
-  EXPECT_EQ(deep.nodes.size(), max_showplan_operators);
+  EXPECT_EQ(deep.nodes.size(), plan::max_operators);
   EXPECT_EQ(cost_if_unlucky(deep), 3);
   EXPECT_THAT([&] { read(query(op("Top", tag("Top", open + scan() + close)))); },
               ThrowsMessage<plan::Unreadable>(HasSubstr("250000 operators")));
