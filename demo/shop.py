@@ -3,6 +3,7 @@
 import os
 import sys
 import textwrap
+from collections.abc import Callable
 
 import pyodbc
 
@@ -12,6 +13,7 @@ CROSS_JOIN = "SELECT a.name, o.id, o.amount FROM dbo.accounts a, dbo.orders o"
 JOIN = CROSS_JOIN + " WHERE o.account_id = a.id"
 AGGREGATE = "SELECT status, SUM(amount) AS total FROM dbo.orders GROUP BY status"
 ROWS_SHOWN = 3
+UNEXPECTED = "\nOnly the join without its condition was expected to fail."
 
 
 def show(connection: pyodbc.Connection, title: str, sql: str) -> bool:
@@ -28,19 +30,26 @@ def show(connection: pyodbc.Connection, title: str, sql: str) -> bool:
     return True
 
 
+def show_all(connection: pyodbc.Connection, dialect: Callable[[str], str] = str) -> bool:
+    """Returns whether the join without its condition failed, and nothing else."""
+    statements = {
+        "1. An indexed lookup": LOOKUP,
+        "2. A function around an indexed column: slower, but affordable": YEAR,
+        "3. A join without its condition": CROSS_JOIN,
+        "   The same join, rewritten": JOIN,
+        "4. An aggregate of the whole table": AGGREGATE,
+    }
+    failed = [sql for title, sql in statements.items() if not show(connection, title, dialect(sql))]
+    return failed == [CROSS_JOIN]
+
+
 def main() -> None:
     password = os.environ["COSTFENCE_DEMO_PASSWORD"].replace("}", "}}")
     connection = pyodbc.connect(f"DSN=shop;UID=agent;PWD={{{password}}}")
-    ran = [
-        show(connection, "1. An indexed lookup", LOOKUP),
-        show(connection, "2. A function around an indexed column: slower, but affordable", YEAR),
-        show(connection, "3. A join without its condition", CROSS_JOIN),
-        show(connection, "   The same join, rewritten", JOIN),
-        show(connection, "4. An aggregate of the whole table", AGGREGATE),
-    ]
+    as_expected = show_all(connection)
     connection.close()
-    if ran != [True, True, False, True, True]:
-        sys.exit("\nOnly the join without its condition was expected to fail.")
+    if not as_expected:
+        sys.exit(UNEXPECTED)
 
 
 if __name__ == "__main__":

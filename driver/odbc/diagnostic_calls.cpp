@@ -77,9 +77,10 @@ SQLRETURN own_field(const Diagnostics::Report& report, bool wide, SQLSMALLINT nu
 template <class Own, class Function, class... Arguments>
 SQLRETURN read_diagnostics(Own own, Entry<Function> entry, SQLSMALLINT type, SQLHANDLE raw,
                            Arguments... arguments) noexcept {
-  const Handle* const handle = Handle::from(raw, type);
+  Handle* const handle = Handle::from(raw, type);
   if (handle == nullptr) return SQL_INVALID_HANDLE;
   try {
+    handle->keep_fleeting_diagnostics(type);
     if (const auto report = handle->diagnostics.get()) return own(*report);
     if (handle->target == nullptr) return own(Diagnostics::Report{SQL_SUCCESS});
     return handle->function(entry)(type, handle->target, arguments...);

@@ -42,6 +42,14 @@ void Diagnostics::replace(std::shared_ptr<const Report> report) {
   report_ = std::move(report);
 }
 
+void Handle::keep_fleeting_diagnostics(SQLSMALLINT type) {
+  if (target == nullptr || api->SQLError == nullptr || diagnostics.get()) return;
+  auto records = target::diagnostics(*api, type, target);
+  if (records.empty()) return;
+  const bool warning = records.front().state.starts_with("01");
+  diagnostics.set(warning ? SQL_SUCCESS_WITH_INFO : SQL_ERROR, std::move(records));
+}
+
 void Handle::fail_unsupported() const {
   if (api == nullptr) fail("08003", "The connection is not open.");
   fail("IM001", "The target driver does not support this function.");

@@ -75,6 +75,9 @@ class Handle {
     return function(entry)(target, arguments...);
   }
 
+  // For a target that forgets a record once it has been read.
+  void keep_fleeting_diagnostics(SQLSMALLINT type);
+
   const Api* api = nullptr;  // both null until the target is known
   SQLHANDLE target = nullptr;
   Diagnostics diagnostics;

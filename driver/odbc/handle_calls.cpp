@@ -93,13 +93,18 @@ SQLRETURN get_functions(COSTFENCE_ENTRY(SQLGetFunctions) entry, SQLHDBC raw, SQL
     constexpr std::size_t odbc2_functions = 100;
     const auto ours = forwarded_functions(*connection.api);
     for (std::size_t each = 0; each < ours.size(); ++each) {
-      if (ours[each]) continue;
+      // Our own errors need these two. SQLite's driver has them, but does not say so.
+      const bool needed = each == SQL_API_SQLGETDIAGREC || each == SQL_API_SQLGETDIAGFIELD;
+      if (ours[each] && !needed) continue;
+      const SQLUSMALLINT answer = needed ? SQL_TRUE : SQL_FALSE;
       if (id == SQL_API_ODBC3_ALL_FUNCTIONS) {
-        supported[each / 16] &= static_cast<SQLUSMALLINT>(~(1U << (each % 16)));
+        const unsigned bit = 1U << (each % 16);
+        supported[each / 16] =
+            static_cast<SQLUSMALLINT>((supported[each / 16] & ~bit) | answer * bit);
       } else if (id == SQL_API_ALL_FUNCTIONS) {
-        if (each < odbc2_functions) supported[each] = SQL_FALSE;
+        if (each < odbc2_functions) supported[each] = answer;
       } else if (id == each) {
-        *supported = SQL_FALSE;
+        *supported = answer;
       }
     }
     return result;

@@ -215,9 +215,12 @@ bool Statement::has_open_cursor() const {
 }
 
 // Whether the target turned a call down before it touched the statement that it had prepared.
-bool Statement::target_kept_statement(SQLRETURN result) const {
-  return result == SQL_ERROR && has_results_ &&
-         target::last_error(*api, type, target).first().state == "24000";
+bool Statement::target_kept_statement(SQLRETURN result) {
+  if (result != SQL_ERROR || !has_results_) return false;
+  keep_fleeting_diagnostics(type);
+  const auto kept = diagnostics.get();
+  return (kept ? kept->records.front() : target::last_error(*api, type, target).first()).state ==
+         "24000";
 }
 
 void Statement::cursor_closed() {

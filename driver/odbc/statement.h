@@ -96,7 +96,7 @@ class Statement : public Handle {
   void prepare_again();
   SQLRETURN skip_rows();
   bool has_open_cursor() const;
-  bool target_kept_statement(SQLRETURN result) const;
+  bool target_kept_statement(SQLRETURN result);
   void cursor_closed();
   Descriptor* descriptor_for(SQLINTEGER attribute);
 

@@ -71,6 +71,13 @@ template std::vector<SQLCHAR> encode(std::string_view);
 template std::vector<SQLWCHAR> encode(std::string_view);
 
 std::vector<sql::Diagnostic> diagnostics(const Api& api, SQLSMALLINT type, SQLHANDLE handle) {
+  if (api.SQLError != nullptr) {
+    const auto next = [&](SQLSMALLINT, SQLHANDLE, SQLSMALLINT, auto... record) {
+      const auto of = [&](SQLSMALLINT wanted) { return type == wanted ? handle : nullptr; };
+      return api.SQLError(of(SQL_HANDLE_ENV), of(SQL_HANDLE_DBC), of(SQL_HANDLE_STMT), record...);
+    };
+    return read_records<SQLCHAR>(next, type, handle);
+  }
   return api.wide() ? read_records<SQLWCHAR>(api.SQLGetDiagRecW, type, handle)
                     : read_records<SQLCHAR>(api.SQLGetDiagRec, type, handle);
 }

@@ -24,6 +24,10 @@ struct Api {
   decltype(&::name##W) name##W = nullptr;
 #include "target/functions.def"
 
+  // Set only for an ANSI driver that reports errors the ODBC 2 way, as SQLite's does. It forgets a
+  // record once that has been read.
+  decltype(&::SQLError) SQLError = nullptr;
+
   bool wide() const { return SQLExecDirectW != nullptr; }
 };
 

@@ -62,6 +62,8 @@ Api read_api(void* library) {
 
   // It takes no text, and FreeTDS's wide form calls back into the manager and fails.
   if (api.SQLGetTypeInfo != nullptr) api.SQLGetTypeInfoW = api.SQLGetTypeInfo;
+  if (!api.wide())
+    api.SQLError = reinterpret_cast<decltype(api.SQLError)>(own_symbol(library, "SQLError"));
   return api;
 }
 

@@ -178,6 +178,10 @@ std::vector<Result> Session::run(std::string_view sql, const std::stop_token& st
 void Session::commit() { connection_.check(api_.SQLEndTran(SQL_HANDLE_DBC, handle(), SQL_COMMIT)); }
 
 void Session::roll_back() {
+  if (SQL_SUCCEEDED(api_.SQLEndTran(SQL_HANDLE_DBC, handle(), SQL_ROLLBACK))) return;
+  // When SQLite has rolled back by itself, its driver still believes in the transaction, and would
+  // let later writes commit one by one. Giving it one to end sets it straight.
+  run("BEGIN");
   connection_.check(api_.SQLEndTran(SQL_HANDLE_DBC, handle(), SQL_ROLLBACK));
 }
 
