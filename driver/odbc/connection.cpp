@@ -40,6 +40,7 @@ std::string Connection::begin_connect(std::string_view text, bool wide, target::
   typed_ = text;
   login_ = {&library, wide, keys.text(), std::move(credentials)};
   session_.emplace(library, odbc_version_);
+  session_->set_wide(wide);
   api = &library.api;
   target = session_->handle();
   for (const target::Attribute& attribute : early_attributes_) {

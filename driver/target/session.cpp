@@ -35,11 +35,11 @@ SQLRETURN connect(SQLHDBC connection, const Login& login, Connect by_dsn, Driver
 
 // Calls `read(buffer, bytes)` for a short text such as a name.
 template <class Read>
-std::string read_name(const Api& api, Read read) {
+std::string read_name(bool wide, Read read) {
   std::array<SQLWCHAR, 512> buffer{};
   read(buffer.data(), sizeof buffer - sizeof(SQLWCHAR));
-  return api.wide() ? text_of(buffer.data(), SQL_NTS)
-                    : text_of(reinterpret_cast<SQLCHAR*>(buffer.data()), SQL_NTS);
+  return wide ? text_of(buffer.data(), SQL_NTS)
+              : text_of(reinterpret_cast<SQLCHAR*>(buffer.data()), SQL_NTS);
 }
 
 class Query {
@@ -76,7 +76,7 @@ class Query {
 
   Result read_result(SQLSMALLINT columns) {
     Result result;
-    result.first_column = read_name(api_, [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
+    result.first_column = read_name(api_.wide(), [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
       SQLSMALLINT length = 0;
       (api_.wide() ? api_.SQLColAttributeW : api_.SQLColAttribute)(
           statement_.get(), 1, SQL_DESC_NAME, buffer, bytes, &length, nullptr);
@@ -142,7 +142,8 @@ Session::Session(const Library& library, unsigned long odbc_version)
     : api_(library.api),
       environment_(api_, SQL_HANDLE_ENV, nullptr),
       has_version_(set_version(api_, environment_, odbc_version)),
-      connection_(api_, SQL_HANDLE_DBC, environment_.get()) {}
+      connection_(api_, SQL_HANDLE_DBC, environment_.get()),
+      wide_(api_.wide()) {}
 
 Session::~Session() {
   if (connected_) api_.SQLDisconnect(handle());
@@ -192,7 +193,8 @@ void Session::sever() {
 }
 
 std::string Session::database() const {
-  return read_name(api_, [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
+  // Wide where possible, since the application's character set may not hold the name.
+  return read_name(api_.wide(), [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
     SQLINTEGER length = 0;
     connection_.check((api_.wide() ? api_.SQLGetConnectAttrW : api_.SQLGetConnectAttr)(
         handle(), SQL_ATTR_CURRENT_CATALOG, buffer, bytes, &length));
@@ -203,10 +205,10 @@ std::string Session::dbms_name() const { return info(SQL_DBMS_NAME); }
 std::string Session::driver_name() const { return info(SQL_DRIVER_NAME); }
 
 std::string Session::info(unsigned short id) const {
-  return read_name(api_, [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
+  return read_name(wide_, [&](SQLPOINTER buffer, SQLSMALLINT bytes) {
     SQLSMALLINT length = 0;
     connection_.check(
-        (api_.wide() ? api_.SQLGetInfoW : api_.SQLGetInfo)(handle(), id, buffer, bytes, &length));
+        (wide_ ? api_.SQLGetInfoW : api_.SQLGetInfo)(handle(), id, buffer, bytes, &length));
   });
 }
 

@@ -59,6 +59,9 @@ class Session {
   void open(const Login& login, Seconds timeout);
   // The application connects and disconnects its own session, through handle().
   void set_connected(bool connected) { connected_ = connected; }
+  // Which form of the connect function was used. SQLGetInfo is called in the same form: one
+  // wide call makes psqlODBC report wide types to an ANSI application.
+  void set_wide(bool wide) { wide_ = wide; }
 
   // Runs a batch and reads all of its results. A stop request cancels it.
   std::vector<Result> run(std::string_view sql, const std::stop_token& stop = {});
@@ -84,6 +87,7 @@ class Session {
   Handle environment_;
   bool has_version_;
   Handle connection_;
+  bool wide_;
   bool connected_ = false;
   bool severed_ = false;
   bool interrupted_ = false;
