@@ -60,7 +60,8 @@ bool Analysis::keeps_burden(std::size_t i) const {
     const bool prepares =
         purpose(i) == Kind::join || purpose(i) == Kind::aggregate || purpose(i) == Kind::write;
     const bool picks_first = node.rows < plan.nodes[node.children.front()].rows / 2;
-    return (picks_first || !prepares) && node.own_cost > node.subtree_cost / 10;
+    return (picks_first || node.orders_result || !prepares) &&
+           node.own_cost > node.subtree_cost / 10;
   }
   return node.kind == Kind::join && !node.correlated && node.own_cost > node.subtree_cost * 0.8;
 }

@@ -7,12 +7,35 @@
 #include <cmath>
 
 #include "plan/analysis.h"
+#include "plan/completion.h"
 #include "plan/figures.h"
 
 namespace costfence::plan {
 namespace {
 
 constexpr double least_share_shown = 0.02;
+
+// The fix is left empty unless the join itself is at fault.
+std::optional<Advice> lucky_join(const Analysis& analysis, std::size_t i, double unlucky) {
+  const Node& join = analysis[i];
+  if (join.kind != Kind::join || join.children.size() < 2) return std::nullopt;
+  const auto left = analysis.main_table(join.children[0]);
+  const auto right = analysis.main_table(join.children[1]);
+  if (!left || !right) return std::nullopt;
+  const double product = analysis[join.children[0]].rows * analysis[join.children[1]].rows;
+  const bool pairs = join.loops && !join.correlated;
+  const auto fault = std::ranges::find_if(analysis.findings, [](const Finding& finding) {
+    return finding.kind == FindingKind::cross_join || finding.kind == FindingKind::or_join;
+  });
+  return Advice{
+      fmt::format("it is cheap only if the join of {} and {} finds matches early; if it does not, "
+                  "it {} {}",
+                  analysis.words.table(*analysis[*left].table),
+                  analysis.words.table(*analysis[*right].table),
+                  pairs ? fmt::format("tests {} at a cost of", format_rows(product)) : "costs",
+                  format_cost(unlucky)),
+      pairs && fault != analysis.findings.end() ? fault->advice.fix : ""};
+}
 
 void examine_luck(Analysis& analysis, double limit) {
   const double unlucky = cost_if_unlucky(analysis.plan);
@@ -29,19 +52,19 @@ void examine_luck(Analysis& analysis, double limit) {
       std::ranges::find(conditions, table, [](const Condition& each) { return each.column.table; });
   const std::string column = own != conditions.end() ? own->column.name : "";
   const double rows = std::max(node.table_rows, node.rows_read);
-  analysis.add(
-      {FindingKind::lucky_top,
-       table,
-       column,
-       rows,
-       0,
-       {fmt::format("it is cheap only if matching rows turn up early in {}{}; if they do not, it "
-                    "reads {} at a cost of {}",
-                    source ? analysis.words.table(table) : "its input",
-                    column.empty() ? "" : fmt::format(" ({})", analysis.words.name(column)),
-                    format_rows(rows), format_cost(unlucky)),
-        analysis.words.narrow(source ? analysis.facts(table, unlucky) : nullptr)}},
-      analysis.plan.cost * hidden(i) / unlucky);
+  const std::string unsized = node.kind == Kind::scan ? "the whole table" : "many rows";
+  Advice advice =
+      lucky_join(analysis, i, unlucky)
+          .value_or(Advice{fmt::format(
+              "it is cheap only if matching rows turn up early in {}{}; if they do not, it "
+              "reads {} at a cost of {}",
+              source ? analysis.words.table(table) : "its input",
+              column.empty() ? "" : fmt::format(" ({})", analysis.words.name(column)),
+              node.rows_read_unknown ? unsized : format_rows(rows), format_cost(unlucky))});
+  if (advice.fix.empty())
+    advice.fix = analysis.words.narrow(source ? analysis.facts(table, unlucky) : nullptr);
+  analysis.add({FindingKind::lucky_top, table, column, rows, 0, std::move(advice)},
+               analysis.plan.cost * hidden(i) / unlucky);
 }
 
 void apply_rules(Analysis& analysis) {
@@ -103,10 +126,16 @@ std::string_view name_of(FindingKind kind) {
 Guidance guide(const Plan& plan, double limit, const FactSource& facts,
                std::size_t max_advice_bytes) {
   constexpr std::size_t longest_name = 512;  // 128 characters
-  Guidance guidance = guide_with(Analysis(plan, facts, longest_name), limit);
+  const auto completed = complete(plan, facts);
+  const auto with_names_of = [&](std::size_t bytes) {
+    return guide_with(completed ? Analysis(completed->plan, completed->facts, bytes)
+                                : Analysis(plan, facts, bytes),
+                      limit);
+  };
+  Guidance guidance = with_names_of(longest_name);
   for (const std::size_t name_bytes : {48, 28, 16, 10}) {
     if (guidance.advice.cause.size() + guidance.advice.fix.size() <= max_advice_bytes) break;
-    guidance.advice = guide_with(Analysis(plan, facts, name_bytes), limit).advice;
+    guidance.advice = with_names_of(name_bytes).advice;
   }
   return guidance;
 }

@@ -182,8 +182,10 @@ void examine_join(Analysis& analysis, std::size_t i) {
 }
 
 void examine_subquery(Analysis& analysis, std::size_t i) {
-  constexpr double few_times = 10;
   const Node& node = analysis[i];
+  // Where the engine calls it a subquery, any repetition is the fault. A loop is only a sign of
+  // one.
+  const double few_times = node.subquery ? 2 : 10;
   const auto table = analysis.main_table(i);
   if (!node.parent || !table || node.executions < few_times || analysis.is_covered(i) ||
       !analysis.is_worth_a_finding(node.subtree_cost)) {

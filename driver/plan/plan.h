@@ -72,10 +72,12 @@ struct Node {
   bool loops = false;           // a join that goes through its last input for each row of its first
   bool correlated = false;      // and hands it that row's values
   bool subquery = false;        // runs for each row of its parent
+  bool orders_result = false;   // a sort that is known to be there for ORDER BY
   bool not_in = false;          // checks for the NULLs that NOT IN must mind
   bool all_partitions = false;  // reads a partitioned table without leaving any partition out
-  bool appends = false;  // returns the rows of each input in turn, as of a table's partitions
-  bool rows_read_unknown = false;  // only the catalog knows how large the scanned table is
+  // Returns the rows of each input in turn. It has an alias if they may be one table's partitions.
+  bool appends = false;
+  bool rows_read_unknown = false;  // the plan does not say how many rows it reads
   bool under_star = false;         // its statement selects *
 };
 

@@ -73,6 +73,8 @@ class Read {
   }
 
   std::string scanned() const {
+    if (node_.rows_read_unknown)
+      return node_.kind == Kind::scan ? "the whole table is scanned" : "many rows are read";
     const std::string rows = format_rows(total_rows_read(node_));
     return fmt::format("{} {} {}", rows, rows == "1 row" ? "is" : "are",
                        node_.kind == Kind::scan ? "scanned" : "read");
@@ -80,6 +82,16 @@ class Read {
 
   bool lacks_index(const std::string& column) const {
     return facts_ != nullptr && !leads_an_index(*facts_, column);
+  }
+
+  bool index_fails_like(const std::string& column) const {
+    return facts_ != nullptr && !lacks_index(column) && !serves_like(*facts_, column);
+  }
+
+  std::string without_like(const std::string& column) const {
+    return fmt::format(
+        "the index on {} cannot serve LIKE; match the whole value with =, which changes the answer",
+        words_.name(column));
   }
 
   // A rewrite is promised only where an index would serve it.
@@ -109,24 +121,29 @@ class Read {
     if (condition.has_leading_wildcard()) {
       add(FindingKind::leading_wildcard, column,
           cause_of("the leading wildcard in LIKE on", condition),
-          if_indexed(
-              column,
-              "match the start of the value (LIKE 'abc%') or all of it, which changes the answer"));
+          index_fails_like(column) ? without_like(column)
+                                   : if_indexed(column,
+                                                "match the start of the value (LIKE 'abc%') or all "
+                                                "of it, which changes the answer"));
     } else if (!condition.wrapper) {
       return false;
     } else if (condition.wrapper->kind == Term::Kind::conversion) {
+      const auto form = bare_form(condition, words_.name(column), conditions_);
       add(FindingKind::implicit_conversion, column,
           cause_of(
               fmt::format("the implicit conversion to {} of", words_.name(condition.wrapper->name)),
               condition),
           if_indexed(column, "give the value the column's own type",
-                     conversion_hint(condition.wrapper->name)));
+                     form ? *form : conversion_hint(condition.wrapper->name)));
     } else {
       const auto form = bare_form(condition, words_.name(column), conditions_);
+      const bool needs_like = condition.comparison.ends_with("LIKE") ||
+                              (form && form->starts_with(words_.name(column) + " LIKE "));
       add(FindingKind::function_on_column, column,
           cause_of(obstacle(*condition.wrapper), condition),
-          form ? if_indexed(column, "compare the column itself", *form)
-               : if_indexed(column, general_rewrite(*condition.wrapper)));
+          needs_like && index_fails_like(column) ? without_like(column)
+          : form ? if_indexed(column, "compare the column itself", *form)
+                 : if_indexed(column, general_rewrite(*condition.wrapper)));
     }
     reported_.push_back(column);
     return true;
@@ -153,6 +170,7 @@ class Read {
   static std::string_view conversion_hint(std::string_view type) {
     if (type.starts_with("nvarchar") || type.starts_with("nchar"))
       return "CAST(? AS varchar(n)), or '...' without the N";
+    if (type == "numeric") return "write whole numbers without a decimal point";
     return "CAST the value, not the column";
   }
 
@@ -203,6 +221,16 @@ class Read {
         words_.narrow(facts_));
   }
 
+  // For a pattern that the column's index cannot look for, however few rows match it.
+  std::optional<std::string> instead_of_pattern(const Condition& condition) const {
+    const std::string& sign = condition.comparison;
+    const bool ignores_case = sign == "ILIKE" || sign == "~*";
+    if ((ignores_case || sign == "LIKE" || sign == "~") && index_fails_like(condition.column.name))
+      return without_like(condition.column.name);
+    if (!ignores_case) return std::nullopt;
+    return "use = or LIKE 'abc%', with the value in the letter case that is stored";
+  }
+
   void filtered() {
     const auto columns = filtered_columns();
     const auto indexed = std::ranges::find_if(conditions_, [&](const Condition& condition) {
@@ -211,6 +239,12 @@ class Read {
     const std::string table = words_.table(table_);
     if (indexed != conditions_.end() && node_.kind == Kind::scan) {
       const std::string& column = indexed->column.name;
+      if (const auto fix = instead_of_pattern(*indexed)) {
+        return add(FindingKind::unindexed_filter, column,
+                   fmt::format("no index serves the pattern on {}, so {}",
+                               words_.column(indexed->column), scanned()),
+                   *fix);
+      }
       if (node_.rows < node_.rows_read * selective) {
         return add(
             FindingKind::unindexed_filter, column,
@@ -227,7 +261,7 @@ class Read {
           fmt::format("narrow the filter on {}, which changes the answer", words_.name(column)));
     }
     // A filter that keeps most rows is scanned with or without an index.
-    if (facts_ == nullptr && node_.rows > node_.rows_read / 2) {
+    if (facts_ == nullptr && !node_.rows_read_unknown && node_.rows > node_.rows_read / 2) {
       return add(FindingKind::unfiltered_scan, columns.front(),
                  fmt::format("the filter on {} ({}) keeps most rows, so {}", table,
                              words_.list(columns), scanned()),
@@ -267,7 +301,11 @@ class Read {
   void broad_seek() {
     const auto columns = seek_columns();
     if (columns.empty()) return unfiltered();
-    if (analysis_.is_covered(index_) || total_rows_read(node_) < few_rows) return;
+    const bool reads_few = total_rows_read(node_) < few_rows && !node_.rows_read_unknown;
+    // A row or two for each row of a join is no broad filter.
+    const bool follows_key = analysis_.purpose(index_) == Kind::join && node_.rows_read <= 2 &&
+                             std::ranges::all_of(key_, &Condition::joins);
+    if (analysis_.is_covered(index_) || reads_few || follows_key) return;
     add(FindingKind::unfiltered_scan, columns.front(),
         fmt::format("the filter on {} ({}) is so broad that {}", words_.table(table_),
                     words_.list(columns), scanned()),

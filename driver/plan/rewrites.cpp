@@ -141,11 +141,39 @@ bool may_be_equal(std::string_view a, std::string_view b) {
          (period && other_period && period->start == other_period->start);
 }
 
+bool is_whole_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return !text.empty() && std::ranges::all_of(text, is_digit) && (text[0] != '0' || text == "0");
+}
+
+// Whether the text is a whole number or a UUID, spelled the one way that a cast to text spells it.
+bool is_printed_key(std::string_view text) {
+  constexpr std::size_t uuid_bytes = 36;
+  return is_whole_number(text) ||
+         (text.size() == uuid_bytes && std::ranges::count(text, '-') == 4 &&
+          text.find_first_not_of("0123456789abcdef-") == std::string_view::npos);
+}
+
+// id = 5.0 makes the server turn each id into a fraction. id = 5 does not.
+std::optional<std::string> whole_number_form(const Condition& condition, const std::string& name) {
+  constexpr std::size_t exact_digits = 15;  // of a double
+  const std::string& constant = *condition.constant;
+  const std::string whole = constant.substr(0, constant.find('.'));
+  if (!is_named(*condition.wrapper, {"numeric", "double precision"}) || !is_whole_number(whole) ||
+      whole.size() > exact_digits ||
+      condition.comparison.find_first_not_of("<=>") != std::string::npos ||
+      constant.find_first_not_of('0', whole.size() + 1) != std::string::npos) {
+    return std::nullopt;
+  }
+  return fmt::format("{} {} {}", name, condition.comparison, whole);
+}
+
 std::optional<std::string> single_form(const Condition& condition, const std::string& name,
                                        const std::vector<Condition>& beside) {
   if (!condition.wrapper || !condition.wrapper->innermost || condition.wrapper->variables > 1 ||
       !condition.constant)
     return std::nullopt;
+  if (condition.wrapper->kind == Term::Kind::conversion) return whole_number_form(condition, name);
   if (const auto period = period_of(condition, beside))
     return range_form(*period, condition.comparison, name);
 
@@ -153,6 +181,11 @@ std::optional<std::string> single_form(const Condition& condition, const std::st
   const std::string& constant = *condition.constant;
   if (condition.comparison != "=" || !can_be_shown(constant)) return std::nullopt;
   const std::string literal = enclose(constant, '\'', '\'');
+  // In quotes, the value takes the column's type, whichever that is.
+  if (wrapper.kind == Term::Kind::cast && is_named(wrapper, {"text", "character varying"}) &&
+      is_printed_key(constant)) {
+    return fmt::format("{} = {}", name, literal);
+  }
   const std::string length = std::to_string(constant.size());
   const bool takes_start = (wrapper.name == "LEFT" && wrapper.arguments == std::vector{length}) ||
                            (is_named(wrapper, {"SUBSTRING", "SUBSTR"}) &&

@@ -80,11 +80,12 @@ void examine_write(Analysis& analysis, std::size_t i) {
   const Node& write = analysis[i];
   const double rows = rows_handled(analysis, write);
   if (!write.table || rows < many_rows) return;
-  // If most of what is read is written, the reading is part of the same fault.
+  // If too much of what is read is written for an index to pay, the reading is part of the same
+  // fault.
   const auto source = analysis.main_table(i);
-  const bool writes_most = source && rows >= total_rows_read(analysis[*source]) / 2;
+  const bool writes_much = source && rows >= total_rows_read(analysis[*source]) / 5;
   const bool nested = write.parent && analysis[*write.parent].kind == Kind::write;
-  const double cost = writes_most && !nested ? write.subtree_cost : analysis.burden(i);
+  const double cost = writes_much && !nested ? write.subtree_cost : analysis.burden(i);
   if (analysis.is_covered(i) || !analysis.is_worth_a_finding(cost)) return;
 
   const TableFacts* const facts = source ? analysis.facts(*analysis[*source].table, cost) : nullptr;
@@ -111,7 +112,7 @@ void examine_write(Analysis& analysis, std::size_t i) {
                              analysis.words.table(*write.table)),
                  fix}},
                cost);
-  for (std::size_t j = i; j < (writes_most ? analysis.end_of(i) : i + 1); ++j) {
+  for (std::size_t j = i; j < (writes_much ? analysis.end_of(i) : i + 1); ++j) {
     if (analysis[j].kind == Kind::write) analysis.cover(j, j + 1);
   }
 }

@@ -78,6 +78,13 @@ std::vector<std::string> leading_columns(const TableFacts& facts) {
   return columns;
 }
 
+bool serves_like(const TableFacts& facts, std::string_view column) {
+  return std::ranges::any_of(facts.indexes, [&](const Index& index) {
+    return index.serves_like && !index.partial && !index.keys.empty() &&
+           index.keys.front() == column;
+  });
+}
+
 bool leads_an_index(const TableFacts& facts, std::string_view column) {
   const auto columns = leading_columns(facts);
   return std::ranges::find(columns, column) != columns.end();

@@ -37,5 +37,7 @@ class Wording {
 // The partition columns, then each index's first key.
 std::vector<std::string> leading_columns(const TableFacts& facts);
 bool leads_an_index(const TableFacts& facts, std::string_view column);
+// Whether an index finds the values of the column that start with given letters.
+bool serves_like(const TableFacts& facts, std::string_view column);
 
 }  // namespace costfence::plan

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <pugixml.hpp>
 
 #include "engines/postgresql/explain_costs.h"
@@ -45,7 +46,6 @@ constexpr std::pair<std::string_view, Kind> kinds[] = {
     {"Incremental Sort", Kind::sort},
     {"Limit", Kind::top},
     {"Materialize", Kind::spool},
-    {"Memoize", Kind::spool},
     {"CTE Scan", Kind::spool},
     {"WorkTable Scan", Kind::spool},
 };
@@ -77,6 +77,25 @@ Role role_of(pugi::xml_node element, pugi::xml_node parent, bool& negated) {
   return Role::compute;
 }
 
+bool is_bitmap(pugi::xml_node element) {
+  return field(element, "Node-Type").starts_with("Bitmap") && !element.child("Relation-Name");
+}
+
+// The partitions of a table called t are called t_1, t_2 and so on. Empty for any other inputs.
+std::string_view alias_of_partitions(pugi::xml_node append) {
+  std::string_view common;
+  for (const pugi::xml_node part : append.child("Plans").children()) {
+    const std::string_view alias = field(part, "Alias");
+    const std::string_view stem = alias.substr(0, alias.find_last_not_of("0123456789") + 1);
+    const bool is_leaf = !part.child("Plans").find_child(std::not_fn(is_bitmap));
+    if (!part.child("Relation-Name") || !is_leaf || !stem.ends_with('_') ||
+        (!common.empty() && stem != common))
+      return {};
+    common = stem;
+  }
+  return common.substr(0, common.size() - 1);
+}
+
 Node read_operator(pugi::xml_node element) {
   Node node;
   node.name = field(element, "Node-Type");
@@ -96,7 +115,13 @@ Node read_operator(pugi::xml_node element) {
   node.appends = node.name.ends_with("Append");
   node.filters =
       element.child("Filter") || element.child("Join-Filter") || node.kind == Kind::aggregate;
-  node.rows_read_unknown = node.kind == Kind::scan && element.child("Filter");
+  if (node.appends) node.alias = alias_of_partitions(element);
+  // A bitmap says how many rows are fetched before the filter.
+  const pugi::xml_node bitmap = element.child("Plans").find_child(is_bitmap);
+  node.rows_read = amount(bitmap, "Plan-Rows");
+  // A parallel scan gives one worker's rows, and does not say among how many it divided them.
+  const bool divided = node.kind == Kind::scan && field(element, "Parallel-Aware") == "true";
+  node.rows_read_unknown = node.table && (element.child("Filter") || divided) && !bitmap;
   return node;
 }
 
@@ -134,9 +159,8 @@ class Reader {
       for (const bool subqueries : {true, false}) {
         for (pugi::xml_node child = element.child("Plans").last_child(); child;
              child = child.previous_sibling()) {
-          const bool bitmap =
-              field(child, "Node-Type").starts_with("Bitmap") && !child.child("Relation-Name");
-          if (!bitmap && field(child, "Parent-Relationship").ends_with("Plan") == subqueries)
+          if (!is_bitmap(child) &&
+              field(child, "Parent-Relationship").ends_with("Plan") == subqueries)
             pending.emplace_back(child, index);
         }
       }
@@ -153,7 +177,7 @@ class Reader {
     }
     share_out_costs(nodes, stated_);
     if (!scope_tables_.empty()) read_conditions();
-    for (Node& node : nodes) node.rows_read = node.rows;
+    for (Node& node : nodes) node.rows_read = std::max(node.rows_read, node.rows);
     const auto of_catalog = [](const Node& node) {
       return node.table || node.kind == Kind::function;
     };
@@ -183,6 +207,14 @@ class Reader {
     node.subquery = stated.role == Role::filter || stated.role == Role::compute;
     stated.replays &= !node.subquery;  // there the rereading is the subquery's cost
     node.parent = parent;
+    // A loop keeps the order of its first input, so the result may be sorted before it is joined.
+    const auto keeps_order = [&](const Node& above) {
+      return (above.loops && above.children.empty()) || above.name == "Gather Merge" ||
+             above.kind == Kind::top;
+    };
+    in_result_order_.push_back(!parent ||
+                               (in_result_order_[*parent] && keeps_order(plan_.nodes[*parent])));
+    node.orders_result = node.kind == Kind::sort && in_result_order_.back();
     if (parent) plan_.nodes[*parent].children.push_back(index);
     may_be_metadata_ &= may_be_metadata(element, node);
     reads_catalog_ |= node.table || field(element, "Function-Name").starts_with("pg_");
@@ -242,6 +274,7 @@ class Reader {
   std::string_view statement_;
   plan::Plan plan_;
   std::vector<Stated> stated_;
+  std::vector<bool> in_result_order_;
   std::vector<pugi::xml_node> elements_;
   std::map<std::string, plan::Table> scope_tables_;
   std::map<std::string, std::size_t> sources_;  // operators by alias
