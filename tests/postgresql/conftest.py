@@ -8,6 +8,7 @@ import pytest
 
 from tests.clients import drivers
 from tests.postgresql.cluster import cluster
+from tests.postgresql.yard import yard  # noqa: F401
 
 pyodbc.pooling = False
 

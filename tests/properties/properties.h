@@ -20,5 +20,6 @@ void lexer(std::string_view text);
 void inlining(std::string_view bytes);
 void connection_string(std::string_view text);
 void plan_reader(std::string_view bytes);
+void postgresql(std::string_view text);
 
 }  // namespace costfence::properties

@@ -40,6 +40,8 @@ TEST(Properties, AnInlinedValueLexesAsExactlyOneLiteral) { try_on_random_text(in
 
 TEST(Properties, AConnectionStringKeepsWhatWasTyped) { try_on_random_text(connection_string); }
 
+TEST(Properties, NoTextEscapesPricingOnPostgreSql) { try_on_random_text(postgresql); }
+
 TEST(Properties, ADamagedPlanIsUnreadableOrHasACost) {
   const std::string plan =
       R"(<ShowPlanXML><BatchSequence><Batch><Statements><StmtSimple StatementType="SELECT">)"

@@ -1,5 +1,4 @@
 #include "engines/postgresql/batch.h"
-#include "engines/common_advice.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +6,9 @@
 #include <map>
 #include <set>
 
+#include "engines/common_advice.h"
 #include "engines/postgresql/copy.h"
+#include "engines/postgresql/session_state.h"
 #include "engines/postgresql/statements.h"
 #include "engines/shape.h"
 
@@ -22,6 +23,17 @@ std::vector<std::string> stored_dotted_name(const sql::Tokens& tokens, std::size
   std::vector<std::string> parts{stored_name(tokens, i)};
   while (tokens.is(i + 1, '.')) parts.push_back(stored_name(tokens, i += 2));
   return parts;
+}
+
+// U&"..." can spell any name.
+bool is_escaped_name(const sql::Tokens& tokens, std::size_t i) {
+  return tokens.kind(i) == Kind::quoted_name && tokens.is(i - 1, '&') && tokens.is(i - 2, "U");
+}
+
+// Whether the token is a plain string that names one of the server's own settings.
+bool names_built_in_setting(const sql::Tokens& tokens, std::size_t i) {
+  return tokens.text(i).starts_with('\'') && tokens.is(i + 1, ',') &&
+         tokens.text(i).find('.') == std::string_view::npos;
 }
 
 class Reader {
@@ -45,11 +57,25 @@ class Reader {
       read_work(statement);
     }
     if (may_set) settings_changed();
+    if (has_unpriced_escape(statement)) {
+      batch_.mark_unpriced(
+          {"the driver rewrites {...} escapes, and only in a query is the result known",
+           "write this statement without braces"});
+    }
   }
 
  private:
   bool is(Range statement, sql::Words words) const {
     return tokens_.is_any(statement.begin, words);
+  }
+
+  // EXPLAIN {oj ANALYZE} reaches the server as EXPLAIN ANALYZE.
+  bool has_unpriced_escape(Range statement) const {
+    const Range priced = batch_.queries.empty() ? Range{} : batch_.queries.back().range;
+    for (std::size_t i = statement.begin; i < statement.end; ++i) {
+      if (tokens_.is(i, '{') && (i < priced.begin || i >= priced.end)) return true;
+    }
+    return false;
   }
 
   // Returns whether the statement may change a setting by a function or a view.
@@ -59,11 +85,12 @@ class Reader {
       if (!tokens_.is_name(i) || tokens_.text(i).size() < std::string_view("pg_temp").size())
         continue;
       const std::string name = stored_name(tokens_, i);
-      // U&"..." can spell any name.
-      const bool escaped = tokens_.is(i - 1, '&') && tokens_.is(i - 2, "U");
+      const bool escaped = is_escaped_name(tokens_, i);
       may_set |= escaped || name == "set_config" ||
                  (name == "pg_settings" && is(statement, {"UPDATE", "WITH", "EXPLAIN"}));
-      batch_.makes_temporaries |= escaped || name.starts_with("pg_temp");
+      batch_.makes_private_state |=
+          escaped || name.starts_with("pg_temp") ||
+          (name == "set_config" && !names_built_in_setting(tokens_, i + 2));
     }
     return may_set;
   }
@@ -80,11 +107,12 @@ class Reader {
     } else if (is(statement, {"ROLLBACK", "ABORT"})) {
       if (!tokens_.contain(statement, {"TO", "PREPARED"}))
         end_transaction(statement, Step::rollback);
-      stale_ = true;  // it may undo a SET or DDL
+      after_transaction_ = true;
+      stale_ |= !settings_.empty() || !defined_.empty();
     } else if (is(statement, {"SET", "RESET"})) {
       read_set(statement);
     } else if (is(statement, {"DISCARD"})) {
-      batch_.discards_temporaries = tokens_.is_any(head + 1, {"ALL"});
+      batch_.discards_private_state = tokens_.is_any(head + 1, {"ALL"});
       settings_changed();
     } else if (is(statement, {"FETCH", "MOVE"})) {
       batch_.raise_to(Work::free);  // the cursor was priced when it was declared
@@ -101,6 +129,7 @@ class Reader {
     batch_.transaction_steps.push_back(step);
     if (tokens_.spell(statement.end - 2, {"AND", "CHAIN"}))
       batch_.transaction_steps.push_back(Step::begin);
+    after_transaction_ = true;
     stale_ |= !settings_.empty();
   }
 
@@ -119,23 +148,26 @@ class Reader {
         batch_.mark_unpriced(
             {"in another encoding, the server would read statements differently", "keep UTF8"});
       }
-    } else if (is_named({"search_path", "schema", "role", "timezone", "time", "datestyle"})) {
+    } else if (tokens_.is(i + 1, '.') || name.find('.') != std::string::npos) {
+      batch_.changes_settings = batch_.makes_private_state = true;  // row security may read it
+      replay(statement, i, name + lower(tokens_.name(i + 2)));
+    } else if (is_named({"all", "session", "session_authorization", "standard_conforming_strings",
+                         "plan_cache_mode"})) {
+      if (!tokens_.is(i + 1, "CHARACTERISTICS")) settings_changed();
+    } else if (is_named({"schema", "time"}) || is_mirrored(name)) {
       batch_.changes_settings = true;
       replay(statement, i, name);
-    } else if (is_named(
-                   {"all", "session", "session_authorization", "standard_conforming_strings"})) {
-      if (!tokens_.is(i + 1, "CHARACTERISTICS")) settings_changed();
-    } else {
-      batch_.changes_settings |= name == "plan_cache_mode";
     }
   }
 
   // Later queries of the batch are planned under the same setting.
   void replay(Range statement, std::size_t name_at, const std::string& name) {
     constexpr std::size_t max_setting_bytes = 1024;
+    constexpr std::size_t max_settings = 16;
     const Copy setting = copy_query(tokens_, {name_at, statement.end}, {}, true);
     if (is(statement, {"RESET"}) || tokens_.contain(statement, {"DEFAULT", "FROM"}) ||
-        setting.variables > 0 || setting.text.size() > max_setting_bytes) {
+        setting.variables > 0 || setting.text.size() > max_setting_bytes ||
+        settings_.size() >= max_settings) {
       stale_ = true;
     } else {
       settings_[name == "schema" ? "search_path"
@@ -188,7 +220,7 @@ class Reader {
       batch_.mark_unpriced(std::move(advice));
     }
     batch_.changes_schema |= is(statement, {"CREATE", "ALTER", "DO"});
-    batch_.makes_temporaries |= is(statement, {"DO", "CALL"});
+    batch_.makes_private_state |= is(statement, {"DO", "CALL"});
     if (is(statement, {"DO", "CALL"})) batch_.changes_settings = true;
   }
 
@@ -199,8 +231,13 @@ class Reader {
       settings += fmt::format("SET LOCAL {}\n; ", setting);
     bool uses_defined = false;
     for (std::size_t i = query.begin; i < query.end && !defined_.empty(); ++i) {
-      uses_defined |= tokens_.is_name(i) && defined_.contains(stored_name(tokens_, i));
+      uses_defined |= is_escaped_name(tokens_, i) ||
+                      (tokens_.is_name(i) && defined_.contains(stored_name(tokens_, i)));
     }
+    // A statement without parameters keeps its plan, with the costs of the settings it was made
+    // under.
+    if (is(query, {"EXECUTE"})) settings += "DISCARD PLANS; ";
+    batch_.outlasts_transaction |= after_transaction_;
     if (stale_ || uses_defined) batch_.mark_unpriced(depends_on_earlier_statement());
     if (!uses_defined)
       batch_.queries.push_back(
@@ -210,9 +247,11 @@ class Reader {
     batch_.writes |= is(query, {"EXECUTE"}) ||
                      tokens_.contain(query, {"INSERT", "UPDATE", "DELETE", "MERGE", "CALL"});
 
-    const std::size_t into = tokens_.find(query, {"INTO"});
-    if (into < query.end && !tokens_.is_any(into - 1, {"INSERT", "MERGE"})) {
-      defines({into - 1, tokens_.find({into, query.end}, {"FROM"})});
+    for (std::size_t i = query.begin; i < query.end; ++i) {
+      if (tokens_.is(i, "INTO") && !tokens_.is_any(i - 1, {"INSERT", "MERGE"})) {
+        defines({i - 1, tokens_.find({i, query.end}, {"FROM"})});
+        break;
+      }
     }
   }
 
@@ -222,7 +261,7 @@ class Reader {
     batch_.writes = true;
     const bool temporary = tokens_.contain({naming.begin, std::min(naming.begin + 5, naming.end)},
                                            {"TEMP", "TEMPORARY"});
-    batch_.makes_temporaries |= temporary;
+    batch_.makes_private_state |= temporary;
     batch_.changes_schema |= !temporary || !is(naming, {"CREATE"});
     if (is(naming, {"GRANT", "REVOKE", "COMMENT", "LOCK", "TRUNCATE"})) return;
     // These change what a query means without its naming them.
@@ -243,6 +282,7 @@ class Reader {
   std::span<const std::string> allowed_procedures_;
   std::map<std::string, std::string> settings_;
   std::set<std::string> defined_;
+  bool after_transaction_ = false;
   bool stale_ = false;  // a plan made before the batch runs would not be that of a later query
 };
 

@@ -25,8 +25,11 @@ struct Batch : Reading {
   std::vector<Query> queries;
   bool executes_prepared = false;
   bool changes_settings = false;  // or may, of those that a plan depends on
-  bool makes_temporaries = false;
-  bool discards_temporaries = false;
+  // Temporary objects and an application's own settings, which no other connection can be given.
+  bool makes_private_state = false;
+  bool discards_private_state = false;
+  // A query follows a COMMIT or a ROLLBACK, which may undo what earlier batches set up.
+  bool outlasts_transaction = false;
 };
 
 // `allowed_procedures` run without a price.

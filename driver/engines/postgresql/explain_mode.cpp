@@ -16,7 +16,8 @@ namespace {
 std::string pin_planner(bool local) {
   return fmt::format(
       "SELECT pg_catalog.set_config(name, boot_val, {0}) FROM pg_catalog.pg_settings "
-      "WHERE name ~ '^enable_|_cost$|^effective_cache_size$|^min_parallel_' AND context = 'user' "
+      "WHERE name ~ '^enable_|_cost$|^effective_cache_size$|^min_parallel_"
+      "|^max_parallel_workers_per_gather$|^recursive_worktable_factor$' AND context = 'user' "
       "AND source NOT IN ('default', 'configuration file', 'command line', 'environment "
       "variable'); "
       "SELECT pg_catalog.set_config('jit', 'off', {0})",
@@ -58,13 +59,34 @@ bool is_servers_answer(const sql::Error& error) {
                          group != "58" && group != "XX");
 }
 
+constexpr std::string_view inner_savepoint = "SAVEPOINT costfence_inner; ";
+
+// With ReadOnly=1, psqlODBC rejects BEGIN, SAVEPOINT and ROLLBACK by their first word, unsent.
+std::vector<target::Result> run(target::Session& session, std::string_view script,
+                                const std::stop_token& stop = {}) {
+  try {
+    return session.run(script, stop);
+  } catch (const sql::Error& error) {
+    if (!error.first().state.starts_with("HY") ||
+        error.first().message.find("Connection is readonly") == std::string::npos)
+      throw;
+  }
+  // Behind a comment they pass as ordinary statements, around which the driver sets a savepoint
+  // of its own. It would forget that one on seeing ours in the same call.
+  if (script.starts_with(inner_savepoint)) {
+    session.run(fmt::format("/**/{}", inner_savepoint));
+    script.remove_prefix(inner_savepoint.size());
+  }
+  return session.run(fmt::format("/**/{}", script), stop);
+}
+
 // Runs `script`, and then `clean_up` if it failed half-way.
 template <class CleanUp>
 Explained explain(target::Session& session, const std::string& script,
                   const std::vector<Subject>& subjects, const std::stop_token& stop,
                   CleanUp clean_up) {
   try {
-    return read_reply(session.run(script, stop), subjects);
+    return read_reply(run(session, script, stop), subjects);
   } catch (const sql::Error& error) {
     clean_up();
     if (!is_servers_answer(error)) throw;
@@ -137,32 +159,37 @@ Explained explain_on_caller(Caller& caller, const std::vector<Subject>& subjects
   target::Session& session = caller.session;
   const std::string pins = fmt::format("{}; ", pin_planner(true));
   return as_check([&]() -> Explained {
-    if (caller.autocommit && !caller.in_transaction) {
+    const auto outside_a_transaction = [&] {
       return explain(session, each_in_a_transaction(subjects, pins), subjects, stop,
-                     [&] { session.run("ROLLBACK"); });
-    }
+                     [&] { run(session, "ROLLBACK"); });
+    };
+    if (caller.autocommit && !caller.in_transaction) return outside_a_transaction();
     // After an error, psqlODBC rolls back to a savepoint of its own, or everything. Only with two
     // savepoints of ours, sent apart, does earlier work survive under each Protocol setting.
     try {
-      session.run("SAVEPOINT costfence_outer");
+      run(session, "SAVEPOINT costfence_outer");
     } catch (const sql::Error& error) {
+      // A failed COMMIT ends a transaction, and so does any error under Protocol=7.4-1.
+      if (error.first().state == "25P01") return outside_a_transaction();
       return error;  // the transaction has failed, so the statement would meet the same
-    }
-    std::string script = "SAVEPOINT costfence_inner; ";
-    for (const Subject& subject : subjects) {
-      script +=
-          fmt::format("SET LOCAL transaction_read_only = on; {}{}; ROLLBACK TO costfence_inner; ",
-                      pins, explain_statement(subject));
     }
     const auto restore = [&] {
       // If there was no transaction, the driver has begun one for us.
       caller.in_transaction
-          ? void(session.run("ROLLBACK TO costfence_outer; RELEASE costfence_outer"))
+          ? void(run(session, "ROLLBACK TO costfence_outer; RELEASE costfence_outer"))
           : session.roll_back();
     };
-    Explained explained = explain(session, script, subjects, stop, restore);
-    if (std::holds_alternative<plan::Plan>(explained)) restore();
-    return explained;
+    plan::Plan plan;
+    for (const Subject& subject : subjects) {
+      const std::string script =
+          fmt::format("{}SET LOCAL transaction_read_only = on; {}{}; ROLLBACK TO costfence_inner",
+                      inner_savepoint, pins, explain_statement(subject));
+      Explained explained = explain(session, script, {subject}, stop, restore);
+      if (std::holds_alternative<sql::Error>(explained)) return explained;
+      plan.append(std::get<plan::Plan>(std::move(explained)));
+    }
+    restore();
+    return plan;
   });
 }
 

@@ -56,7 +56,7 @@ class PostgreSql final : public Engine {
     const Batch& batch = as_batch(reading);
     if (needs_caller(batch) || batch.lexed.confuses_driver) return nullptr;
     recipe();
-    return state_.strings_conform() ? context_ : nullptr;
+    return state_.strings_conform() && !loses_its_setting(batch) ? context_ : nullptr;
   }
 
   Price price(const Request& request) override {
@@ -67,15 +67,18 @@ class PostgreSql final : public Engine {
                    {"with standard_conforming_strings off, a backslash changes where a string ends",
                     "write that string as E'...'"}}}};
     }
+    // The driver may paste values into the text, at places that the server reads as strings.
+    if (batch.lexed.confuses_driver &&
+        (request.bound_parameters > 0 || batch.text.find('{') != std::string::npos)) {
+      return {{.unpriced = {
+                   {"the driver and the server may disagree on where its strings and comments end",
+                    "write E'...' with a capital E and on one line, end each -- comment with a "
+                    "line feed, "
+                    "and quote names that hold $"}}}};
+    }
+    if (loses_its_setting(batch)) return {{.unpriced = depends_on_earlier_statement()}, false};
     Price price{.shareable = !needs_caller(batch)};
     if (!batch.queries.empty()) price.plan = plan_queries(request, price.shareable);
-    // The driver may paste values into the text, at places that the server reads as strings.
-    if (batch.lexed.confuses_driver && request.bound_parameters > 0) {
-      price.plan.unpriced = {
-          "the driver and the server may disagree on where its strings and comments end",
-          "write E'...' with a capital E and on one line, end each -- comment with a line feed, "
-          "and quote names that hold $"};
-    }
     return price;
   }
 
@@ -88,8 +91,12 @@ class PostgreSql final : public Engine {
   void ran(const Reading& reading, Outcome outcome) override {
     const Batch& batch = as_batch(reading);
     if (batch.changes_settings) state_.may_have_changed();
-    if (batch.discards_temporaries && outcome.succeeded) may_have_temporaries_ = false;
-    may_have_temporaries_ |= batch.makes_temporaries;
+    if (batch.discards_private_state && outcome.succeeded) has_private_state_ = false;
+    has_private_state_ |= batch.makes_private_state;
+    // With pg_temp first on the search path, a plain CREATE makes a temporary object.
+    has_private_state_ |=
+        batch.changes_schema &&
+        (state_.is_provisional() || state_.script().find("pg_temp") != std::string::npos);
   }
 
   void attributes_changed() override { recipe_.reset(); }
@@ -120,7 +127,13 @@ class PostgreSql final : public Engine {
  private:
   bool needs_caller(const Batch& batch) const {
     // A temporary table hides any other of its name.
-    return may_have_temporaries_ || batch.executes_prepared || caller_.uncommitted_ddl;
+    return has_private_state_ || batch.executes_prepared || caller_.uncommitted_ddl;
+  }
+
+  // Whether a query in it will run after what it would be planned with has been undone.
+  bool loses_its_setting(const Batch& batch) const {
+    return batch.outlasts_transaction && caller_.in_transaction &&
+           (state_.is_provisional() || has_private_state_ || caller_.uncommitted_ddl);
   }
 
   const std::shared_ptr<const target::Recipe>& recipe() {
@@ -143,11 +156,10 @@ class PostgreSql final : public Engine {
     const auto subjects = subjects_of(request, inline_values);
     if (!on_side) return explain_on_caller(caller_, subjects, request.stop);
     Explained explained = explain_on_side(recipe_, subjects, request.stop);
-    // A function can make temporary tables, and take locks, that the text does not show.
-    if (!is_in(explained, {"42P01", "55P03"})) return explained;
-    Explained on_caller = explain_on_caller(caller_, subjects, request.stop);
-    on_side = is_in(on_caller, {"HY"});  // with ReadOnly=1, the driver lets none of it through
-    return on_side ? explained : on_caller;
+    // A function can make temporary tables, settings and locks that the text does not show.
+    if (!is_in(explained, {"42P01", "42704", "55P03"})) return explained;
+    on_side = false;
+    return explain_on_caller(caller_, subjects, request.stop);
   }
 
   plan::Plan plan_queries(const Request& request, bool& on_side) {
@@ -171,7 +183,7 @@ class PostgreSql final : public Engine {
 
   Caller& caller_;
   SessionState state_;
-  bool may_have_temporaries_ = false;
+  bool has_private_state_ = false;  // or may have
   std::shared_ptr<const target::Recipe> recipe_;
   std::shared_ptr<const std::string> context_;
 };

@@ -2,16 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "engines/postgresql/copy.h"
+#include "support/text.h"
 
 namespace costfence::engines::postgresql {
 namespace {
 
 // In the order in which they are set. Unlike a query, SHOW does not fix a transaction's snapshot.
-constexpr std::array mirrored{"session_authorization", "role", "search_path", "DateStyle",
-                              "TimeZone"};
+constexpr std::array mirrored{"session_authorization",
+                              "role",
+                              "search_path",
+                              "DateStyle",
+                              "TimeZone",
+                              "IntervalStyle",
+                              "transform_null_equals",
+                              "array_nulls",
+                              "row_security",
+                              "default_text_search_config"};
 constexpr std::size_t strings_at = mirrored.size();
 constexpr std::size_t plan_cache_at = strings_at + 1;
 
@@ -32,6 +42,11 @@ const std::string& value_of(const std::vector<target::Result>& results, std::siz
 }
 
 }  // namespace
+
+bool is_mirrored(std::string_view setting) {
+  return std::ranges::any_of(mirrored,
+                             [&](const char* name) { return same_letters(name, setting); });
+}
 
 SessionState::SessionState(Caller& caller) : caller_(caller) {
   const auto shown = caller.session.run(fmt::format("{}; {}", show_all(), force_custom_plans));

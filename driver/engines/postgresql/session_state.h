@@ -2,10 +2,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "engines/engine.h"
 
 namespace costfence::engines::postgresql {
+
+// Whether side connections are given the caller's value of this setting.
+bool is_mirrored(std::string_view setting);
 
 // A function or a rollback can change a setting unseen, so they are read from the server, once at
 // the start and again whenever a statement may have touched them.
@@ -15,6 +19,8 @@ class SessionState {
   explicit SessionState(Caller& caller);
 
   void may_have_changed() { stale_ = true; }
+  // Whether they may have changed since refresh(), or may yet with the end of the transaction.
+  bool is_provisional() const { return stale_; }
   // Throws sql::Error, as any statement would at this point.
   void refresh();
 

@@ -28,11 +28,17 @@ bool opens_body(const sql::Tokens& tokens, Range part) {
 }
 
 bool action_touches_rows(const sql::Tokens& tokens, Range action) {
-  if (tokens.contain(action, {"ATTACH", "TABLESPACE", "LOGGED", "UNLOGGED", "VALIDATE", "METHOD"}))
-    return true;
+  // In pairs, since each of these words can also be a column's name.
+  for (std::size_t i = action.begin; i < action.end; ++i) {
+    if (tokens.spell(i, {"ATTACH", "PARTITION"}) || tokens.spell(i, {"VALIDATE", "CONSTRAINT"}) ||
+        (tokens.is(i, "SET") &&
+         tokens.is_any(i + 1, {"TABLESPACE", "LOGGED", "UNLOGGED", "ACCESS"})))
+      return true;
+  }
   const std::size_t add = tokens.find_outermost(action, {"ADD"});
   if (add == action.end) {
-    const Range rest{tokens.find_outermost({action.begin, action.end}, {"ALTER"}), action.end};
+    const std::size_t alter = tokens.find_outermost(action, {"ALTER"});
+    const Range rest{alter + (tokens.is(alter + 1, "COLUMN") ? 3 : 2), action.end};
     return tokens.contain(rest, {"TYPE", "EXPRESSION"}) ||
            (tokens.contain(rest, {"SET"}) && tokens.contain(rest, {"NOT"}));
   }
