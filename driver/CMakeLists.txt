@@ -9,7 +9,7 @@ function(costfence_layer name)
 endfunction()
 
 costfence_layer(support USES fmt::fmt Threads::Threads)
-target_include_directories(costfence_support SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+target_include_directories(costfence_support SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 # Header-only, so that a host's own spdlog and ours never share a logger registry.
 target_link_libraries(costfence_support PRIVATE spdlog::spdlog_header_only)
 costfence_layer(policy USES costfence_support yaml-cpp)
@@ -20,8 +20,9 @@ costfence_layer(target USES costfence_sql ${ODBCINST_LIBRARY} ${CMAKE_DL_LIBS})
 get_filename_component(system_library_dir ${ODBCINST_LIBRARY} DIRECTORY)
 target_compile_definitions(costfence_target
                            PRIVATE COSTFENCE_SYSTEM_DRIVER_DIR="${system_library_dir}/odbc")
+costfence_layer(audit USES costfence_plan costfence_sql nlohmann_json::nlohmann_json)
 costfence_layer(engines USES costfence_target costfence_plan costfence_policy pugixml::pugixml)
-costfence_layer(gate USES costfence_engines)
+costfence_layer(gate USES costfence_engines costfence_audit)
 costfence_layer(odbc USES costfence_gate)
 
 # A thin library that exports the same forms of the text functions as its targets do.

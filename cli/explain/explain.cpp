@@ -99,7 +99,9 @@ gate::Preview preview_live(const ExplainOptions& options) {
   target::Session session(*login.library);
   session.open(login, login_patience);
   try {
-    return gate::Gate(session, login, settings).preview(std::move(sql), catalog_patience);
+    gate::Gate gate({session, login}, settings);
+    if (const auto objection = gate.objection()) throw policy::Error(*objection);
+    return gate.preview(std::move(sql), catalog_patience);
   } catch (const sql::Error& error) {
     // To the agent, a failed check is a refusal like any other.
     if (error.first().native != static_cast<int>(gate::Code::check_failed)) throw;

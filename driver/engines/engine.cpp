@@ -25,12 +25,12 @@ constexpr Registration engines[] = {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine wanted) {
+policy::Engine choose_engine(const Caller& caller, policy::Engine wanted) {
   const std::string dbms = caller.session.dbms_name();
   const auto* const reported =
       dbms.empty() ? std::end(engines) : std::ranges::find(engines, dbms, &Registration::dbms);
   if (wanted == policy::Engine::automatic) {
-    if (reported != std::end(engines)) return reported->make(caller);
+    if (reported != std::end(engines)) return reported->name;
     throw target::SetupError(
         fmt::format("CostFence cannot price statements for '{}'. For its other limits, set engine: "
                     "none in the policy",
@@ -40,7 +40,11 @@ std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine wanted) {
     throw target::SetupError(
         fmt::format("The policy's engine does not fit '{}'; remove that key", dbms));
   }
-  return std::ranges::find(engines, wanted, &Registration::name)->make(caller);
+  return wanted;
+}
+
+std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine name) {
+  return std::ranges::find(engines, name, &Registration::name)->make(caller);
 }
 
 }  // namespace costfence::engines

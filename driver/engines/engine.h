@@ -28,11 +28,15 @@ struct CheckFailed : std::exception {
   plan::Advice advice;
 };
 
+// Only the caller's connection could price the statement, and observe mode leaves that alone.
+struct NeedsCaller : std::exception {};
+
 // The application's own connection. The gate keeps this up to date.
 struct Caller {
   target::Session& session;
   target::Login login;  // fit for another connection: without the caller's transaction mode
   bool autocommit = true;
+  bool observing = false;
   bool in_transaction = false;  // or may be, even if it holds no work
   bool uncommitted_ddl = false;
 };
@@ -99,7 +103,9 @@ class Engine {
   virtual std::function<void()> second_cancel() { return {}; }
 };
 
-// The engine for the database behind `caller`. Throws target::SetupError or sql::Error.
-std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine wanted);
+// Which engine serves the database behind `caller`. Throws target::SetupError.
+policy::Engine choose_engine(const Caller& caller, policy::Engine wanted);
+// `name` is not `automatic`. Throws sql::Error.
+std::unique_ptr<Engine> make_engine(Caller& caller, policy::Engine name);
 
 }  // namespace costfence::engines

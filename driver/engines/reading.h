@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plan/advice.h"
+#include "sql/tokens.h"
 
 namespace costfence::engines {
 
@@ -42,14 +43,22 @@ struct Reading {
   Reading& operator=(const Reading&) = delete;
   virtual ~Reading() = default;
 
+  virtual const sql::Tokens& tokens() const {
+    static const sql::Tokens none({});
+    return none;
+  }
+
   void raise_to(Work level) { work = level > work ? level : work; }
   // The first reason is the one that the agent hears.
   void mark_unpriced(plan::Advice advice) {
     if (!unpriced) unpriced = std::move(advice);
-    changes_unseen = writes = true;
+    changes_unseen = writes = may_return_more = true;
   }
 
   std::string text;
+  bool dialect_known = true;
+  std::size_t statements = 0;
+  bool may_return_more = false;  // one of them, such as a procedure call, can have several results
   std::size_t markers = 0;
   Work work = Work::control;
   std::optional<plan::Advice> unpriced;  // the rest of the batch may still have a price

@@ -1,45 +1,19 @@
+// Setting the gate up, and what follows once a statement has started.
 #include "gate/gate.h"
 
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "gate/refusal.h"
 #include "gate/stop_message.h"
 #include "support/log.h"
 
 namespace costfence::gate {
-namespace {
 
-// A message is good without the catalog, so it does not wait long.
-constexpr Seconds catalog_patience{0.25};
-
-sql::Error cancelled(bool transaction_lost = false) {
-  std::string text = "Operation canceled; not run.";
-  if (transaction_lost) text += fmt::format(" {}.", transaction_lost_notice);
-  return sql::Error(own_error("HY008", text));
-}
-
-Seconds check_limit(const Run& run, const policy::Settings& settings) {
-  if (run.application_timeout == Seconds{0}) return settings.pricing_seconds;
-  return std::min(run.application_timeout, settings.pricing_seconds);
-}
-
-bool commits_first(const engines::Reading& reading) {
-  const auto& steps = reading.transaction_steps;
-  return !steps.empty() && steps.front() == engines::TransactionStep::commit;
-}
-
-}  // namespace
-
-Gate::Gate(target::Session& session, target::Login login, bool autocommit,
-           policy::LiveSettings policy)
-    : policy_(std::move(policy)),
-      caller_{session, std::move(login), autocommit},
-      engine_(engines::make_engine(caller_, policy_->current()->engine)),
-      second_cancel_(engine_->second_cancel()),
-      transaction_(caller_) {
-  policy_->require([this, engine = policy_->current()->engine](const policy::Settings& settings) {
+Gate::Gate(engines::Caller caller, Identity identity, policy::LiveSettings policy)
+    : Gate(std::move(caller), policy.current()) {
+  identity_ = std::move(identity);
+  policy_.emplace(std::move(policy));
+  policy_->require([this, engine = fixed_settings_->engine](const policy::Settings& settings) {
     const auto objection = settings.engine == engine
                                ? engine_->objection(settings)
                                : "an open connection cannot change its engine";
@@ -47,121 +21,29 @@ Gate::Gate(target::Session& session, target::Login login, bool autocommit,
       throw policy::Error(fmt::format("{}: {} for {}", policy_->path(), *objection,
                                       settings.entry.empty() ? "defaults" : settings.entry));
     }
+    require_audit_log(settings);
   });
 }
 
-Gate::Gate(target::Session& session, target::Login login,
-           std::shared_ptr<const policy::Settings> settings)
-    : fixed_settings_(std::move(settings)),
-      caller_{session, std::move(login)},
-      engine_(engines::make_engine(caller_, fixed_settings_->engine)),
-      transaction_(caller_) {
-  if (const auto objection = engine_->objection(*fixed_settings_)) {
-    throw policy::Error(std::string(*objection));
-  }
+Gate::Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> settings)
+    : fixed_settings_(std::move(settings)), caller_(std::move(caller)), transaction_(caller_) {
+  caller_.observing = fixed_settings_->observes();
+  engine_name_ = engines::choose_engine(caller_, fixed_settings_->engine);
+  engine_ = engines::make_engine(caller_, engine_name_);
+  second_cancel_ = engine_->second_cancel();
+}
+
+void Gate::adopt(const std::shared_ptr<const policy::Settings>& written) {
+  settings_ = written_settings_ = written;
+  if (!written->max_cost_from_defaults || engine_name_ == policy::Engine::sqlserver) return;
+  auto own = std::make_shared<policy::Settings>(*written);
+  own->max_cost.reset();  // it is in SQL Server's units
+  settings_ = std::move(own);
 }
 
 Known Gate::read(std::string text) {
   const auto& settings = current_settings();
   return {engine_->read(std::move(text), *settings), settings};
-}
-
-void Gate::admit_prepare(Run& run, Known& known) {
-  require_connection();
-  if (known.reading->markers > 0 || known.reading->work != engines::Work::query) return;
-  const bool was_lost = transaction_.is_lost();
-  try {
-    judge(run, known, {});
-  } catch (const sql::Error&) {
-    if (run.cancelled || caller_.session.severed() || transaction_.is_lost() != was_lost) throw;
-    return;  // what it names may exist by the time it is executed
-  }
-  if (run.verdict.decision == Decision::over_limit) refuse(run, known, {});
-}
-
-void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
-  require_connection();
-  judge(run, known, parameters);
-  if (run.verdict.refuses()) refuse(run, known, parameters);
-  if (commits_first(*run.reading)) admit_commit();
-  if (run.cancelled) throw cancelled();
-
-  // Cancelling a COMMIT would leave its outcome in doubt.
-  const bool control = run.reading->work == engines::Work::control && !run.reading->unpriced;
-  run.limit = control ? Seconds{0} : time_limit(run.verdict.decision, *known.settings);
-  start(run);
-}
-
-void Gate::start(Run& run) {
-  run.began_in_transaction = transaction_.is_open();
-  run.second_cancel = &second_cancel_;
-  run.stopwatch.start(run.limit);
-}
-
-void Gate::admit_call(Run& run) {
-  require_connection();
-  run.reading.reset();
-  run.verdict = {.metadata = true};
-  run.limit = current_settings()->max_seconds;
-  start(run);
-  transaction_.touched();
-}
-
-void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan) {
-  if (known.settings != current_settings()) {
-    // A text past the limit was not kept, and reads the same under any policy.
-    const bool kept = !known.reading->text.empty();
-    known = kept ? read(known.reading->text) : Known{known.reading, current_settings()};
-  }
-  const policy::Settings& settings = *known.settings;
-  std::optional<Check> check(std::in_place, run, check_limit(run, settings));
-  try {
-    Judge judge(*engine_, settings, *check, keep_plan);
-    run.verdict = judge.judge(known, parameters);
-    run.reading = judge.reading();
-  } catch (const engines::CheckFailed& failure) {
-    log::info("a check failed");
-    plan::Advice advice = failure.advice;
-    if (caller_.session.severed()) throw sql::Error(check_failed(advice));
-    if (check->timed_out()) {
-      advice.cause = fmt::format("the server gave no plan within {:g} s", check->limit().count());
-    }
-    check.reset();
-    const bool was_cancelled = run.cancelled;
-    // Cancelling a check on the caller's own connection is as risky as cancelling a statement.
-    const bool lost = caller_.session.take_interruption() && transaction_.is_open() &&
-                      !keeps_transaction(run, *read("").reading);
-    if (was_cancelled) throw cancelled(lost);
-    throw sql::Error(check_failed(advice, lost ? transaction_lost_notice : ""));
-  }
-}
-
-void Gate::refuse(const Run& run, const Known& known, const sql::Parameters& parameters) {
-  log::info(fmt::format("refused a statement of cost {:g}", run.verdict.cost));
-  const engines::Reading& reading = *known.reading;
-  std::string statement = fmt::format("{}{}", caller_.login.identity(), reading.text);
-  if (reading.markers > 0) sql::append_contents(statement, parameters.read(0, reading.markers));
-  // Of an array, only the first set is known here.
-  const bool again = parameters.sets == 1 && note_refusal(std::hash<std::string>()(statement));
-  const bool over = run.verdict.decision == Decision::over_limit;
-  throw sql::Error(
-      *explain(run.verdict, *known.settings, over ? catalog(catalog_patience) : nullptr, again)
-           .refusal);
-}
-
-// All the tables of one message share the time.
-plan::FactSource Gate::catalog(Seconds patience) {
-  return [this, deadline = std::chrono::steady_clock::now() + patience](const plan::Table& table) {
-    return engine_->facts(table, deadline - std::chrono::steady_clock::now(), {});
-  };
-}
-
-Preview Gate::preview(std::string text, Seconds patience) {
-  Run run([] {});
-  Known known = read(std::move(text));
-  judge(run, known, {.read = [](std::size_t, std::size_t count) { return sql::Values(count); }},
-        true);
-  return {run.verdict, explain(run.verdict, *known.settings, catalog(patience)), known.settings};
 }
 
 void Gate::ran(const Run& run, engines::Outcome outcome) {
@@ -216,6 +98,11 @@ void Gate::admit_commit() {
                     "committed by itself",
               {"one of its statements was stopped, which undid the work before it",
                "start the transaction again, with that statement rewritten"}));
+}
+
+void Gate::run_set(std::string run) {
+  identity_.run = std::move(run);
+  recorder_.identity_changed();
 }
 
 void Gate::reset() {

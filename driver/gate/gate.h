@@ -8,7 +8,9 @@
 
 #include "engines/engine.h"
 #include "gate/explanation.h"
+#include "gate/identity.h"
 #include "gate/judge.h"
+#include "gate/recorder.h"
 #include "gate/run.h"
 #include "gate/transaction.h"
 #include "policy/live_settings.h"
@@ -28,10 +30,12 @@ struct Preview {
 class Gate {
  public:
   // Throws target::SetupError or policy::Error.
-  Gate(target::Session& session, target::Login login, bool autocommit, policy::LiveSettings policy);
-  // In autocommit mode, with settings that follow no file.
-  Gate(target::Session& session, target::Login login,
-       std::shared_ptr<const policy::Settings> settings);
+  Gate(engines::Caller caller, Identity identity, policy::LiveSettings policy);
+  // With settings that follow no file, and that the engine may object to.
+  Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> settings);
+
+  policy::Engine engine() const { return engine_name_; }
+  std::optional<std::string> objection() const { return engine_->objection(*fixed_settings_); }
 
   // `raw` is the application's text as it came, in either width; `decode` makes UTF-8 of it.
   template <class Decode>
@@ -62,30 +66,46 @@ class Gate {
   void catalog_set() { engine_->attributes_changed(); }
   // For an attribute that side connections need as well.
   void login_attribute_set(const target::Attribute& attribute);
+  void run_set(std::string run);
   void reset();
   // Throws once the connection has been severed.
   void require_connection() const;
 
  private:
+  // A message is good without the catalog, so it does not wait long.
+  static constexpr Seconds catalog_patience{0.25};
   static constexpr std::size_t text_cache_bytes = std::size_t{1} << 20;
   static constexpr std::size_t bytes_per_character = 6;  // the text, its tokens and its edits
 
   const std::shared_ptr<const policy::Settings>& current_settings() {
-    return policy_ ? policy_->current() : fixed_settings_;
+    const auto& written = policy_ ? policy_->current() : fixed_settings_;
+    if (written != written_settings_) [[unlikely]] {
+      adopt(written);
+    }
+    return settings_;
   }
+  void adopt(const std::shared_ptr<const policy::Settings>& written);
   Known read(std::string text);
-  void start(Run& run);
+  const policy::Settings& begin_check(Run& run, Known& known);
+  template <class Decide>
+  Ruling rule(Run& run, const Known& known, Decide decide);
+  void start(Run& run, Seconds limit);
   void judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan = false);
-  [[noreturn]] void refuse(const Run& run, const Known& known, const sql::Parameters& parameters);
+  [[noreturn]] void refuse(Run& run, const Known& known, const sql::Parameters& parameters);
   plan::FactSource catalog(Seconds patience);
   bool keeps_transaction(Run& run, const engines::Reading& cancelled);
 
   std::optional<policy::LiveSettings> policy_;
   std::shared_ptr<const policy::Settings> fixed_settings_;  // where there is none
+  std::shared_ptr<const policy::Settings> written_settings_;
+  std::shared_ptr<const policy::Settings> settings_;  // those, as they apply to this engine
   engines::Caller caller_;
+  Identity identity_;
+  policy::Engine engine_name_{};
   std::unique_ptr<engines::Engine> engine_;
   std::function<void()> second_cancel_;
   Transaction transaction_;
+  Recorder recorder_;
   BoundedMap<std::shared_ptr<Known>> ansi_texts_{text_cache_bytes};
   BoundedMap<std::shared_ptr<Known>> wide_texts_{text_cache_bytes};
 };

@@ -1,6 +1,6 @@
 #include "gate/judge.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -14,9 +14,8 @@ constexpr std::size_t max_cached_text_bytes = std::size_t{256} << 10;
 
 std::string cache_key(const std::string& context, const policy::Settings& settings,
                       const std::string& text, const std::string& values_key) {
-  return fmt::format("{}:{}{} {} {}\n{}:{}{}", context.size(), context,
-                     settings.max_cost.value_or(0), static_cast<int>(settings.unpriced),
-                     fmt::join(settings.allow_procedures, "\t"), text.size(), text, values_key);
+  return fmt::format("{}:{}{} {}:{}{}", context.size(), context, settings.hash, text.size(), text,
+                     values_key);
 }
 
 bool is_unique_key(const plan::TableFacts& facts, const std::vector<std::string>& columns) {
@@ -64,7 +63,8 @@ Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
       // Pricing the rest would only add to it, so it is estimated from the sets so far.
       return {.decision = Decision::over_limit,
               .cost = sum / static_cast<double>(set + 1) * static_cast<double>(parameters.sets),
-              .sets = parameters.sets};
+              .sets = parameters.sets,
+              .priced = true};
     }
   }
   return total;

@@ -17,6 +17,8 @@ struct Known {
   std::shared_ptr<const engines::Reading> reading;
   std::shared_ptr<const policy::Settings> settings;  // under which it was read
 
+  audit::Fields described;  // for the audit log, once that has needed it
+
   std::shared_ptr<const std::string> context;
   std::string values_key;
   QuotePtr quote;

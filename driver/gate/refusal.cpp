@@ -31,6 +31,10 @@ sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view conseq
   return refusal(Code::check_failed, headline, advice);
 }
 
+bool is_refusal(const sql::Diagnostic& record) {
+  return record.native != 0 && record.message.starts_with("[CostFence]");
+}
+
 sql::Diagnostic own_error(std::string_view state, std::string_view text) {
   return {std::string(state), 0, one_line(fmt::format("[CostFence] {}", text), max_message_bytes)};
 }

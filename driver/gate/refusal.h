@@ -28,6 +28,8 @@ std::size_t room_for_advice(std::string_view headline);
 
 sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence = {});
 
+bool is_refusal(const sql::Diagnostic& record);
+
 // For faults that are no refusal, such as a wrong policy file.
 sql::Diagnostic own_error(std::string_view state, std::string_view text);
 

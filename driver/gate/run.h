@@ -9,6 +9,7 @@
 #include <stop_token>
 
 #include "engines/reading.h"
+#include "gate/meter.h"
 #include "gate/stopwatch.h"
 #include "gate/verdict.h"
 
@@ -30,11 +31,17 @@ class Run {
     return interrupt_check();
   }
 
+  bool has_one_result() const {
+    return !reading ||
+           (reading->statements <= 1 && !reading->may_return_more && parameter_sets == 1);
+  }
+
   std::atomic<bool> cancelled = false;  // since the current call began
   Seconds application_timeout{0};
 
   // Null for a catalog function.
   std::shared_ptr<const engines::Reading> reading;
+  std::size_t parameter_sets = 1;
   Verdict verdict;
   Seconds limit{0};
   bool began_in_transaction = false;
@@ -49,7 +56,8 @@ class Run {
   std::optional<std::stop_source> check_;
 
  public:
-  Stopwatch stopwatch;  // last, so that no cancel outlives the rest
+  Stopwatch stopwatch;  // after all that a cancel uses, so that none outlives it
+  Meter meter{stopwatch};
 };
 
 // While it lives, CostFence is talking to the server on its own account. A time-out or the

@@ -92,11 +92,12 @@ Stopwatch::~Stopwatch() {
   process_wide<Watchdog>().forget(*this);
 }
 
-void Stopwatch::start(Seconds limit) {
+void Stopwatch::start(Seconds limit, bool measured) {
   const bool limited = limit > Seconds{0};
-  seconds_left_.store(limited ? limit.count() : std::numeric_limits<double>::infinity(),
-                      std::memory_order_relaxed);
-  if (!limited || watched_in_ == fork_generation()) return;
+  spent_.store(0, std::memory_order_relaxed);
+  limit_.store(limited ? limit.count() : std::numeric_limits<double>::infinity(),
+               std::memory_order_relaxed);
+  if ((!limited && !measured) || watched_in_ == fork_generation()) return;
   process_wide<Watchdog>().watch(*this);
   watched_in_ = fork_generation();
 }
@@ -108,7 +109,8 @@ bool Stopwatch::sample(Seconds since_last_sample, Seconds usual_interval) {
   const double spent =
       (same_call ? since_last_sample : std::min(since_last_sample, usual_interval)).count();
   // Fails if that call has returned in the meantime.
-  if (seconds_left_.fetch_sub(spent) > spent || !call_.compare_exchange_strong(call, cancelling)) {
+  if (spent_.fetch_add(spent) + spent < limit_.load() ||
+      !call_.compare_exchange_strong(call, cancelling)) {
     return true;
   }
   try {

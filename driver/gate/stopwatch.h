@@ -23,8 +23,10 @@ class Stopwatch {
   Stopwatch& operator=(const Stopwatch&) = delete;
   ~Stopwatch();
 
-  // Zero is no limit.
-  void start(Seconds limit);
+  // Zero is no limit. Time is then counted only if it is to be `measured`.
+  void start(Seconds limit, bool measured = false);
+  // To within the watchdog's interval.
+  Seconds spent() const { return Seconds(spent_.load(std::memory_order_relaxed)); }
 
   void enter() { call_.store(++calls_, std::memory_order_release); }
 
@@ -51,7 +53,8 @@ class Stopwatch {
   std::function<void(bool again)> cancel_;
   std::atomic<std::uint64_t> call_ = outside;  // else the number of the call under way
   std::uint64_t calls_ = cancelling;
-  std::atomic<double> seconds_left_ = 0;
+  std::atomic<double> limit_ = 0;  // both in seconds
+  std::atomic<double> spent_ = 0;
   std::uint64_t last_sampled_call_ = outside;  // the watchdog's own
   std::optional<unsigned> watched_in_;         // a fork generation
 

@@ -7,14 +7,20 @@ namespace costfence::gate {
 
 Verdict decide(plan::Plan plan, const policy::Settings& settings, bool keep_plan) {
   const double limit = settings.max_cost.value_or(std::numeric_limits<double>::infinity());
-  Verdict verdict{
-      .cost = plan.cost, .metadata = plan.metadata && !plan.unpriced, .unpriced = plan.unpriced};
+  Verdict verdict{.cost = plan.cost,
+                  .priced = plan.statements > 0 && (!plan.unpriced || plan.cost > 0),
+                  .metadata = plan.metadata && !plan.unpriced,
+                  .unpriced = plan.unpriced};
   if (plan.cost > limit && !plan.metadata) {
     verdict.decision = Decision::over_limit;
   } else if (plan.unpriced && settings.unpriced == policy::Unpriced::refuse) {
     verdict.decision = Decision::unpriced;
   } else if (plan::cost_if_unlucky(plan) > limit) {
     verdict.decision = Decision::leash;
+  }
+  if (!settings.audit.empty() && !verdict.refuses() && !plan.nodes.empty()) {
+    verdict.findings = std::make_shared<audit::Fields>(
+        audit::describe_findings(plan::guide(plan, limit).findings, plan.missing_indexes));
   }
   if (keep_plan || verdict.decision != Decision::allow) {
     verdict.plan = std::make_shared<plan::Plan>(std::move(plan));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "audit/events.h"
 #include "plan/plan.h"
 #include "policy/settings.h"
 #include "support/process.h"
@@ -22,9 +23,12 @@ struct Verdict {
   Decision decision = Decision::allow;
   double cost = 0;       // of the part that has a price
   std::size_t sets = 1;  // more where a parameter array is over the limit only in sum
+  bool priced = false;   // by the server
   bool metadata = false;
   std::optional<plan::Advice> unpriced;
   std::shared_ptr<const plan::Plan> plan;  // kept only where it may have to be explained
+
+  std::shared_ptr<const audit::Fields> findings;  // only if there is an audit log
 
   bool refuses() const { return decision >= Decision::over_limit; }
 };

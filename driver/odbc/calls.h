@@ -112,6 +112,11 @@ SQLRETURN fetch(auto... call) {
                       call...);
 }
 
+SQLRETURN extended_fetch(auto, SQLHSTMT raw, auto... arguments) {
+  return guarded<Statement>(
+      raw, [&](Statement& statement) { return statement.extended_fetch(arguments...); });
+}
+
 SQLRETURN get_data(auto... call) {
   return on_statement([](Statement& statement, auto next) { return statement.read(next); },
                       call...);

@@ -8,6 +8,7 @@
 namespace costfence::odbc {
 namespace {
 
+constexpr SQLINTEGER run_attribute = 19001;             // CostFenceRun, for pooled connections
 constexpr SQLINTEGER first_connection_attribute = 100;  // lower ones are defaults for statements
 
 // Side connections share the caller's login, but not its way of running statements.
@@ -33,7 +34,9 @@ std::string Connection::begin_connect(std::string_view text, bool wide, target::
   release_target();
   target::ConnectionString keys(text);
   if (credentials) keys.set("DSN", credentials->dsn);
+  if (credentials && credentials->user) keys.set("UID", *credentials->user);
   const Setup setup = read_setup(keys);
+  identity_ = setup.identity;
   const target::Library& library = load_matching(setup.target, own);
   policy_.emplace(setup.policy_file, setup.selector);
 
@@ -65,7 +68,9 @@ SQLRETURN Connection::finish_connect(SQLRETURN result) {
   if (!notices.empty()) result = diagnostics.set(SQL_SUCCESS_WITH_INFO, std::move(notices));
   try {
     is_freetds_ = session_->driver_name().find("tdsodbc") != std::string::npos;
-    gate_.emplace(*session_, std::move(login_), autocommit_, std::move(*policy_));
+    gate_.emplace(engines::Caller{*session_, std::move(login_), autocommit_}, identity_,
+                  std::move(*policy_));
+    if (run_) gate_->run_set(*run_);
   } catch (...) {
     release_target();
     throw;
@@ -97,6 +102,13 @@ void Connection::release_target() {
 SQLRETURN Connection::set_attribute(Entry<decltype(Api::SQLSetConnectAttr)> entry, SQLINTEGER id,
                                     SQLPOINTER value, SQLINTEGER length) {
   const auto turn = take_turn();
+  if (id == run_attribute) {
+    // Zero goes back to the connection string's.
+    const auto number = static_cast<SQLUINTEGER>(target::as_integer(value));
+    run_ = number == 0 ? std::nullopt : std::optional(std::to_string(number));
+    if (gate_) gate_->run_set(run_.value_or(identity_.run));
+    return SQL_SUCCESS;
+  }
   if (!gate_) {
     early_attributes_.emplace_back(entry.wide, id, value, length);
     if (id == SQL_ATTR_AUTOCOMMIT) autocommit_ = is_on(value);

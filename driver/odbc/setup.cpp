@@ -84,6 +84,19 @@ Setup read_setup(target::ConnectionString& text, Unguarded unguarded) {
       *target,
       policy::policy_path(target::driver_setting(driver, "PolicyFile")),
       {dsn, first_of({fixed("CostFencePolicy"), environment("COSTFENCE_POLICY")}).value_or("")}};
+  const auto given = [&](const char* key) {
+    return first_of({text.get(key), target::dsn_setting(dsn, key)});
+  };
+  setup.identity = {
+      dsn, first_of({given("CostFenceAgent"), environment("COSTFENCE_AGENT")}).value_or(""),
+      first_of({given("CostFenceRun"), environment("COSTFENCE_RUN")}).value_or("")};
+  // A token or Kerberos login has no name here, so the process's user stands in.
+  if (setup.identity.agent.empty()) {
+    setup.identity.agent =
+        first_of({text.get("UID"), text.get("Username"), text.get("User"), given("UID"),
+                  given("Username"), given("User"), environment("USER")})
+            .value_or("unknown");
+  }
   remove_own_keys(text);
   return setup;
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "gate/identity.h"
 #include "policy/policy.h"
 #include "target/connection_string.h"
 #include "target/library.h"
@@ -13,6 +14,7 @@ struct Setup {
   std::string target;  // a driver's name or a library's path
   std::string policy_file;
   policy::Selector selector;
+  gate::Identity identity;
 };
 
 // What to make of a driver that has no Target. The command also serves DSNs that are not guarded.

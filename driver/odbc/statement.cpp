@@ -112,6 +112,10 @@ SQLRETURN Statement::proceed(Forward forward) {
   const bool succeeded = SQL_SUCCEEDED(result) || result == SQL_NO_DATA;
   connection.gate().ran(run_, {succeeded, sent_prepared_});
   if (SQL_SUCCEEDED(result)) has_results_ = rows_pending_ = true;
+  if (run_.meter.is_on()) {
+    run_.meter.executed();
+    meter_result(result);
+  }
   return result;
 }
 
@@ -140,7 +144,11 @@ SQLRETURN Statement::more_results() {
   }
   const SQLRETURN result = timed([&] { return next(target); });
   rows_pending_ = SQL_SUCCEEDED(result);
-  if (result == SQL_NO_DATA) cursor_closed();
+  if (result == SQL_NO_DATA) {
+    cursor_closed();
+  } else if (run_.meter.is_on() && !polling_) {
+    meter_result(result);
+  }
   return result;
 }
 
@@ -159,7 +167,7 @@ SQLRETURN Statement::skip_rows() {
       set(target, SQL_ATTR_APP_ROW_DESC, rows_ == &own_rows_ ? nullptr : rows_->target, 0);
   });
   SQLRETURN result = SQL_SUCCESS;
-  while (SQL_SUCCEEDED(result)) result = fetch([&] { return api->SQLFetch(target); });
+  while (SQL_SUCCEEDED(result)) result = plain_fetch([&] { return api->SQLFetch(target); });
   if (result == SQL_ERROR && !stop_)
     diagnostics.set(result, target::diagnostics(*api, type, target));
   return result;
@@ -168,6 +176,7 @@ SQLRETURN Statement::skip_rows() {
 // Whatever the cancelled call returned: some drivers report success, or a clean end of data.
 SQLRETURN Statement::stop() {
   const auto turn = connection.take_turn();
+  run_.meter.end(gate::Ending::stopped);
   api->SQLFreeStmt(target, SQL_CLOSE);
   cursor_closed();
   if (std::exchange(unreported_, false)) connection.gate().ran(run_, {false, sent_prepared_});
@@ -224,6 +233,7 @@ bool Statement::target_kept_statement(SQLRETURN result) {
 }
 
 void Statement::cursor_closed() {
+  run_.meter.end(run_.cancelled ? gate::Ending::cancelled : gate::Ending::ok);
   has_results_ = rows_pending_ = false;
   stop_.reset();
 }

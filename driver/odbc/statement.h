@@ -51,11 +51,11 @@ class Statement : public Handle {
 
   // Fetching is the hot path: no lock, no clock, no allocation.
   template <class Call>
-  SQLRETURN fetch(Call call) {
-    const SQLRETURN result = read(call);
-    rows_pending_ = result != SQL_NO_DATA;
-    return result;
+  SQLRETURN fetch(Call call, const SQLULEN* counter = nullptr) {
+    return run_.meter.is_on() ? metered_fetch(call, counter) : plain_fetch(call);
   }
+  SQLRETURN extended_fetch(SQLUSMALLINT direction, SQLLEN offset, SQLULEN* count,
+                           SQLUSMALLINT* statuses);
   template <class Call>
   SQLRETURN read(Call call) {
     if (stop_) [[unlikely]] {
@@ -76,6 +76,13 @@ class Statement : public Handle {
   Connection& connection;
 
  private:
+  template <class Call>
+  SQLRETURN plain_fetch(Call call) {
+    const SQLRETURN result = read(call);
+    rows_pending_ = result != SQL_NO_DATA;
+    return result;
+  }
+
   // An asynchronous call counts as one wait, from its start until it has a result.
   template <class Call>
   SQLRETURN timed(Call call) {
@@ -98,6 +105,10 @@ class Statement : public Handle {
   bool has_open_cursor() const;
   bool target_kept_statement(SQLRETURN result);
   void cursor_closed();
+  SQLRETURN metered_fetch(Forward forward, const SQLULEN* counter);
+  const SQLULEN* block_counter();
+  void meter_result(SQLRETURN result);
+  void meter_failure();
   Descriptor* descriptor_for(SQLINTEGER attribute);
 
   std::shared_ptr<gate::Known> prepared_;
@@ -117,6 +128,8 @@ class Statement : public Handle {
   Descriptor* parameters_ = &own_parameters_;
   Descriptor* rows_ = &own_rows_;
   bool binds_table_columns_ = false;
+  bool scrolls_ = false;  // its rows can be read again after the last
+  SQLULEN rows_in_block_ = 0;
 
   gate::Run run_;
 };

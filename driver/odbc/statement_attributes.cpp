@@ -38,6 +38,7 @@ SQLRETURN Statement::set_attribute(SetAttribute entry, SQLINTEGER id, SQLPOINTER
   if (!SQL_SUCCEEDED(result)) return result;
   const auto number = static_cast<SQLUINTEGER>(target::as_integer(value));
   if (id == SQL_ATTR_QUERY_TIMEOUT) run_.application_timeout = Seconds(number);
+  if (id == SQL_ATTR_CURSOR_TYPE || id == SQL_ATTR_CURSOR_SCROLLABLE) scrolls_ = number != 0;
   if (id == parameter_focus) binds_table_columns_ = number != 0;
   for (const auto& [of_parameters, of_rows, field] : header_fields) {
     if (id == of_parameters && !binds_table_columns_) parameters_->set_field(0, field, value);

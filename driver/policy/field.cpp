@@ -6,6 +6,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <numeric>
 #include <sstream>
@@ -199,6 +200,12 @@ std::string Field::text() const {
   text = std::string(trim(text.append(rest)));
   if (text.empty()) fail_expecting("one value");
   return text;
+}
+
+std::string Field::path() const {
+  return (std::filesystem::absolute(source_->path).parent_path() / text())
+      .lexically_normal()
+      .string();
 }
 
 double Field::number(Zero zero) const {

@@ -40,6 +40,8 @@ class Field {
   std::vector<Field> fields() const;
   std::vector<Field> items() const;
   std::string text() const;
+  // A relative one starts at the policy file's folder, wherever the application runs.
+  std::string path() const;
   double number(Zero zero) const;
   Seconds seconds(Zero zero) const;
   // Where the value, or else the key, stands among `names`, in any letter case.

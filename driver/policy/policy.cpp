@@ -7,73 +7,18 @@
 #include <utility>
 
 #include "policy/field.h"
+#include "policy/keys.h"
 #include "support/text.h"
 
 namespace costfence::policy {
 namespace {
 
-// Ways to read a field into one member of Settings.
-
-template <Seconds Settings::*member, Zero zero>
-void read_seconds(const Field& field, Settings& settings) {
-  settings.*member = field.seconds(zero);
-}
-
-template <std::vector<std::string> Settings::*member>
-void read_list(const Field& field, Settings& settings) {
-  (settings.*member).clear();
-  for (const Field& item : field.items()) (settings.*member).push_back(item.text());
-}
-
-// `names` are in the order of the enumeration.
-template <auto member, const auto& names>
-void read_choice(const Field& field, Settings& settings) {
-  using Choice = std::remove_reference_t<decltype(settings.*member)>;
-  settings.*member = static_cast<Choice>(field.value_among(names));
-}
-
-void read_max_cost(const Field& field, Settings& settings) {
-  settings.max_cost = field.number(Zero::refused);
-  settings.max_cost_from_defaults = settings.entry.empty();
-}
-
-constexpr std::array<std::string_view, 2> unpriced_names = {"refuse", "allow"};
-
-constexpr std::array<std::string_view, 4> engine_names = {"auto", "sqlserver", "postgresql",
-                                                          "none"};
-
-struct Key {
-  std::string_view name;
-  void (*read)(const Field&, Settings&);
-};
-
-constexpr Key keys[] = {
-    {"max_cost", read_max_cost},
-    {"engine", read_choice<&Settings::engine, engine_names>},
-    {"unpriced", read_choice<&Settings::unpriced, unpriced_names>},
-    {"allow_procedures", read_list<&Settings::allow_procedures>},
-    {"max_seconds", read_seconds<&Settings::max_seconds, Zero::allowed>},
-    {"leash_seconds", read_seconds<&Settings::leash_seconds, Zero::allowed>},
-    {"pricing_seconds", read_seconds<&Settings::pricing_seconds, Zero::refused>},
-    {"cache_seconds", read_seconds<&Settings::cache_seconds, Zero::allowed>},
-};
-
-constexpr auto key_names = [] {
-  std::array<std::string_view, std::size(keys)> names;
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = keys[i].name;
-  return names;
-}();
-
 enum Section { defaults_section, dsns_section };
 constexpr std::array<std::string_view, 2> section_names = {"defaults", "dsns"};
 
-void read_settings(const Field& block, Settings& settings) {
-  for (const Field& field : block.fields()) keys[field.key_among(key_names)].read(field, settings);
-}
-
 // Wrong indentation is the usual way for a setting to end up elsewhere.
 void refuse_if_setting(const Field& field) {
-  if (std::ranges::count(key_names, lower(field.key())) > 0) {
+  if (is_key(field.key())) {
     field.fail(fmt::format("{} must be indented under 'defaults', or under a name in 'dsns'",
                            quoted_name(field.key())));
   }
@@ -86,6 +31,7 @@ Settings read_entry(const Field& entry, Settings settings) {
   }
   settings.entry = entry.key();
   read_settings(entry, settings);
+  settings.hash = hash_of(settings);
   return settings;
 }
 
@@ -112,6 +58,7 @@ Policy Policy::parse(std::string_view yaml, std::string path, Variables& variabl
       dsns = &section;
     }
   }
+  policy.defaults.hash = hash_of(policy.defaults);
   if (dsns != nullptr) {
     for (const Field& entry : dsns->fields()) {
       policy.entries.push_back(read_entry(entry, policy.defaults));

@@ -9,12 +9,17 @@
 
 namespace costfence::policy {
 
+enum class Mode { enforce, observe };
+enum class AuditSql { masked, full };
 enum class Unpriced { refuse, allow };
 enum class Engine { automatic, sqlserver, postgresql, none };
 
 struct Settings {
   std::string entry;  // its name under `dsns`, or empty for `defaults` alone
 
+  std::string hash;  // of all that follows
+
+  Mode mode = Mode::enforce;
   Engine engine = Engine::automatic;
   std::optional<double> max_cost;
   bool max_cost_from_defaults = false;  // then it is in SQL Server's units
@@ -25,6 +30,11 @@ struct Settings {
   Seconds pricing_seconds{10};  // above zero
   Seconds cache_seconds{60};
 
+  std::string audit;  // a file, "stderr", or empty for none
+  AuditSql audit_sql = AuditSql::masked;
+  double audit_max_mb = 256;  // zero is no limit
+
+  bool observes() const { return mode == Mode::observe; }
   bool operator==(const Settings&) const = default;
 };
 

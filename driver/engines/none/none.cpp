@@ -30,24 +30,33 @@ bool is_transaction_control(const sql::Tokens& tokens, sql::Range statement) {
   return other_words <= (names_savepoint ? 1 : 0);
 }
 
+struct Batch : Reading {
+  // PostgreSQL's lexer is the nearest to standard SQL.
+  explicit Batch(std::string source) : lexed(postgresql::lex(text = std::move(source))) {}
+  const sql::Tokens& tokens() const override { return lexed.tokens; }
+
+  postgresql::Lexed lexed;
+};
+
 class None final : public Engine {
  public:
   explicit None(Caller& caller) : dbms_(caller.session.dbms_name()) {}
 
   std::shared_ptr<const Reading> read(std::string text, const policy::Settings&) const override {
-    auto reading = std::make_shared<Reading>();
+    const bool kept = !too_long(text);
+    auto reading = std::make_shared<Batch>(kept ? std::move(text) : "");
+    reading->dialect_known = false;
     reading->transactions_nest = false;
     reading->work = Work::free;
     reading->writes = true;
-    if (too_long(text)) return reading;
-    reading->text = std::move(text);
-    // Its lexer is the nearest to standard SQL.
-    const sql::Tokens tokens = postgresql::lex(reading->text).tokens;
+    const sql::Tokens& tokens = reading->tokens();
     auto statements = tokens.split(tokens.all(), ';');
     std::erase_if(statements, [](sql::Range statement) { return statement.empty(); });
     reading->writes = statements.size() > 1 ||
                       !tokens.is_any(0, {"SELECT", "WITH", "VALUES", "SHOW"}) ||
                       tokens.contain(tokens.all(), {"INSERT", "UPDATE", "DELETE", "INTO"});
+    reading->statements = statements.size();
+    reading->may_return_more = !kept || tokens.contain(tokens.all(), {"CALL", "EXEC", "EXECUTE"});
     if (statements.size() != 1) return reading;
     if (is_ping(tokens, statements.front())) reading->work = Work::ping;
     if (!is_transaction_control(tokens, statements.front())) return reading;

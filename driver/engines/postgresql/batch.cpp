@@ -305,6 +305,7 @@ std::shared_ptr<Batch> read_batch(std::string text,
   } else {
     Reader reader(*batch, allowed_procedures);
     const auto statements = split_statements(tokens);
+    batch->statements = statements.size();
     for (const Range statement : statements) reader.read(statement);
     if (statements.size() == 1 && batch->work == Work::query)
       read_shape(tokens, statements.front(), *batch);

@@ -21,6 +21,8 @@ struct Query {
 struct Batch : Reading {
   explicit Batch(std::string source) : lexed(lex(text = std::move(source))) {}
 
+  const sql::Tokens& tokens() const override { return lexed.tokens; }
+
   Lexed lexed;
   std::vector<Query> queries;
   bool executes_prepared = false;

@@ -41,6 +41,7 @@ class PostgreSql final : public Engine {
   explicit PostgreSql(Caller& caller) : caller_(caller), state_(caller) {}
 
   std::optional<std::string> objection(const policy::Settings& settings) const override {
+    if (settings.observes()) return std::nullopt;
     if (!settings.max_cost) return "max_cost is not set";
     if (!settings.max_cost_from_defaults) return std::nullopt;
     return "the max_cost under defaults is in SQL Server's units, and PostgreSQL needs an entry "
@@ -154,11 +155,13 @@ class PostgreSql final : public Engine {
 
   Explained explain(const Request& request, bool inline_values, bool& on_side) {
     const auto subjects = subjects_of(request, inline_values);
-    if (!on_side) return explain_on_caller(caller_, subjects, request.stop);
-    Explained explained = explain_on_side(recipe_, subjects, request.stop);
-    // A function can make temporary tables, settings and locks that the text does not show.
-    if (!is_in(explained, {"42P01", "42704", "55P03"})) return explained;
-    on_side = false;
+    if (on_side) {
+      Explained explained = explain_on_side(recipe_, subjects, request.stop);
+      // A function can make temporary tables, settings and locks that the text does not show.
+      on_side = !is_in(explained, {"42P01", "42704", "55P03"});
+      if (on_side) return explained;
+    }
+    if (caller_.observing) throw NeedsCaller();
     return explain_on_caller(caller_, subjects, request.stop);
   }
 

@@ -28,8 +28,7 @@ constexpr std::size_t plan_cache_at = strings_at + 1;
 // From its sixth run on, a prepared statement could switch to a plan that was never priced. It is
 // a query, since psqlODBC with ReadOnly=1 rejects SET.
 constexpr std::string_view force_custom_plans =
-    "SELECT pg_catalog.pg_backend_pid(), pg_catalog.set_config('plan_cache_mode', "
-    "'force_custom_plan', false)";
+    "SELECT pg_catalog.set_config('plan_cache_mode', 'force_custom_plan', false)";
 
 std::string show_all() {
   std::string script;
@@ -48,8 +47,11 @@ bool is_mirrored(std::string_view setting) {
                              [&](const char* name) { return same_letters(name, setting); });
 }
 
-SessionState::SessionState(Caller& caller) : caller_(caller) {
-  const auto shown = caller.session.run(fmt::format("{}; {}", show_all(), force_custom_plans));
+SessionState::SessionState(Caller& caller)
+    : caller_(caller), forces_custom_plans_(!caller.observing) {
+  const auto shown =
+      caller.session.run(fmt::format("{}; SELECT pg_catalog.pg_backend_pid(); {}", show_all(),
+                                     forces_custom_plans_ ? force_custom_plans : ""));
   // With autocommit off, the driver has begun a transaction, which holds nothing else.
   if (!caller.autocommit) caller.session.commit();
   read(shown);
@@ -57,10 +59,12 @@ SessionState::SessionState(Caller& caller) : caller_(caller) {
 }
 
 void SessionState::refresh() {
+  stale_ |= !forces_custom_plans_ && !caller_.observing;  // the policy has begun to enforce
+  forces_custom_plans_ = !caller_.observing;
   if (!stale_) return;
   const auto shown = caller_.session.run(show_all());
   read(shown);
-  if (value_of(shown, plan_cache_at) != "force_custom_plan")
+  if (forces_custom_plans_ && value_of(shown, plan_cache_at) != "force_custom_plan")
     caller_.session.run(force_custom_plans);
   if (!caller_.autocommit && !caller_.in_transaction) caller_.session.commit();
   stale_ = caller_.in_transaction;  // which may yet be rolled back

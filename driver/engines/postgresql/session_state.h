@@ -33,6 +33,7 @@ class SessionState {
   void read(const std::vector<target::Result>& shown);
 
   Caller& caller_;
+  bool forces_custom_plans_;
   std::string script_;
   std::string backend_;  // its process id
   bool strings_conform_ = true;

@@ -134,6 +134,7 @@ class Reader {
 
   // `call_range` is the statement, or its end where it is INSERT ... EXEC.
   void read_call_statement(Range statement, Range call_range) {
+    batch_.may_return_more = true;
     const Call call = read_call(piece(), call_range);
     if (outermost()) calls_.push_back(call_range);
     if (call.executes_string || call.is("sp_executesql")) return read_dynamic(statement, call);

@@ -23,9 +23,12 @@ struct SessionChange {
 };
 
 struct Batch : Reading {
+  const sql::Tokens& tokens() const override {
+    return pieces.empty() ? Reading::tokens() : pieces.front().lexed.tokens;
+  }
+
   std::deque<std::string> dynamic_texts;
   std::deque<Piece> pieces;  // the first is the batch itself
-  std::size_t statements = 0;
 
   std::vector<SessionChange> session_changes;
   bool changes_database = false;

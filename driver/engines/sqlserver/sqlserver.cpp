@@ -25,7 +25,7 @@ class SqlServer final : public Engine {
       : caller_(caller), home_database_(caller.session.database()), database_(home_database_) {}
 
   std::optional<std::string> objection(const policy::Settings& settings) const override {
-    if (settings.max_cost) return std::nullopt;
+    if (settings.max_cost || settings.observes()) return std::nullopt;
     return "max_cost is not set";
   }
 
@@ -127,6 +127,7 @@ class SqlServer final : public Engine {
 
   // FreeTDS leaves SQL_USER_NAME empty, so the server is asked.
   std::string user_name(const std::stop_token& stop) {
+    if (caller_.observing) return {};
     try {
       return caller_.session.run("SELECT USER_NAME()", stop).at(0).rows.at(0).at(0);
     } catch (const std::exception&) {
@@ -175,6 +176,7 @@ class SqlServer final : public Engine {
       on_side = error == nullptr || !may_compile_on_caller(*error);
       if (on_side) return compiled;
     }
+    if (caller_.observing) throw NeedsCaller();
     // The batch's own SETs can be made beforehand only on a side connection.
     if (piece.acts_when_compiled || !options_.covers(piece.options)) {
       return without_price(depends_on_earlier_statement());

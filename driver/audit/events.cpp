@@ -1,0 +1,103 @@
+#include "audit/events.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <random>
+
+namespace costfence::audit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string encode(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json table_name(const plan::Table& table) {
+  return text_or_null(table.schema.empty() ? table.name
+                                           : fmt::format("{}.{}", table.schema, table.name));
+}
+
+double rounded(double share) { return std::round(share * 1000) / 1000; }
+
+struct Ids {
+  std::uint64_t process = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
+  std::atomic<std::uint64_t> count = 0;
+};
+
+}  // namespace
+
+Fields& Fields::add(std::string_view name, std::string_view text) {
+  json_.append(",\"").append(name).append("\":").append(encode(text_or_null(text)));
+  return *this;
+}
+
+Fields& Fields::add(std::string_view name, std::optional<double> number) {
+  json_.append(",\"").append(name).append("\":").append(
+      number && std::isfinite(*number) ? fmt::to_string(*number) : "null");
+  return *this;
+}
+
+Fields& Fields::add(const Fields& more) {
+  json_ += more.json_;
+  return *this;
+}
+
+Fields describe_findings(std::span<const plan::Finding> findings,
+                         std::span<const plan::MissingIndex> missing_indexes) {
+  constexpr std::size_t most = 3;
+  Json found = Json::array();
+  for (const plan::Finding& finding : findings.first(std::min(most, findings.size()))) {
+    found.push_back({{"kind", name_of(finding.kind)},
+                     {"table", table_name(finding.table)},
+                     {"column", text_or_null(finding.column)},
+                     {"share", rounded(finding.share)}});
+  }
+  Json missing = Json::array();
+  for (const plan::MissingIndex& index :
+       missing_indexes.first(std::min(most, missing_indexes.size()))) {
+    missing.push_back({{"table", table_name(index.table)},
+                       {"keys", index.keys},
+                       {"include", index.included},
+                       {"saving", rounded(index.saving)}});
+  }
+  Fields fields;
+  fields.json_ = fmt::format(",\"findings\":{}", encode(found));
+  if (!missing.empty()) fields.json_ += fmt::format(",\"missing_indexes\":{}", encode(missing));
+  return fields;
+}
+
+std::string new_id() {
+  auto& ids = process_wide<Ids>();
+  return fmt::format(FMT_COMPILE("{:016x}-{}"), ids.process, ++ids.count);
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string event_line(std::string_view event, std::string_view id, const Fields& fields) {
+  namespace chrono = std::chrono;
+  const auto now = chrono::floor<chrono::milliseconds>(chrono::system_clock::now());
+  const auto midnight = chrono::floor<chrono::days>(now);
+  const chrono::year_month_day day(midnight);
+  const chrono::hh_mm_ss time(now - midnight);
+  return fmt::format(FMT_COMPILE("{{\"v\":{},\"event\":\"{}\",\"id\":\"{}\",\"time\":\"{}-{:02}-{:"
+                                 "02}T{:02}:{:02}:{:02}.{:03}Z\"{}}}\n"),
+                     format_version, event, id, static_cast<int>(day.year()),
+                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()),
+                     time.hours().count(), time.minutes().count(), time.seconds().count(),
+                     time.subseconds().count(), fields.json());
+}
+
+}  // namespace costfence::audit
