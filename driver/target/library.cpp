@@ -8,8 +8,10 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "support/process.h"
+#include "support/text.h"
 #include "target/api.h"
 
 // Last, since it includes the ODBC headers without their visibility.
@@ -26,6 +28,23 @@ std::optional<std::string> ini_setting(const char* file, const std::string& sect
   }
   if (value[0] == '\0') return std::nullopt;
   return value.data();
+}
+
+std::vector<std::string> ini_sections(const char* file) {
+  // unixODBC stops at the first name that does not fit, and does not say so.
+  constexpr int longest_name = 1024;
+  std::vector<char> list(std::size_t{16} * longest_name);
+  while (SQLGetPrivateProfileString(nullptr, nullptr, "", list.data(),
+                                    static_cast<int>(list.size()),
+                                    file) > static_cast<int>(list.size()) - 2 * longest_name) {
+    list.assign(list.size() * 4, '\0');
+  }
+  std::set<std::string> seen{"odbc", "odbc data sources", "odbc drivers"};  // the manager's own
+  std::vector<std::string> names;
+  for (std::string_view name = list.data(); !name.empty(); name = name.data() + name.size() + 1) {
+    if (seen.insert(lower(name)).second) names.emplace_back(name);
+  }
+  return names;
 }
 
 // Like the manager, look for a bare file name in its driver folder first.
@@ -123,5 +142,9 @@ std::optional<std::string> dsn_setting(const std::string& dsn, const char* key) 
 std::optional<std::string> driver_setting(const std::string& driver, const char* key) {
   return ini_setting("odbcinst.ini", driver, key);
 }
+
+std::vector<std::string> dsn_names() { return ini_sections("odbc.ini"); }
+
+std::vector<std::string> driver_names() { return ini_sections("odbcinst.ini"); }
 
 }  // namespace costfence::target

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace costfence::target {
 
@@ -34,5 +35,9 @@ const Library& load(const std::string& driver);
 // A non-empty value from odbc.ini or odbcinst.ini.
 std::optional<std::string> dsn_setting(const std::string& dsn, const char* key);
 std::optional<std::string> driver_setting(const std::string& driver, const char* key);
+
+// The DSNs in odbc.ini and the drivers in odbcinst.ini, the user's and the system's, each once.
+std::vector<std::string> dsn_names();
+std::vector<std::string> driver_names();
 
 }  // namespace costfence::target
