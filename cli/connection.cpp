@@ -1,16 +1,41 @@
 #include "cli/connection.h"
 
+#include <fmt/core.h>
+
 #include "support/text.h"
 
 namespace costfence::cli {
+namespace {
 
-Destination find_destination(const ConnectionOptions& options) {
+// Errors quote drivers, DSNs, servers and users, and would quote the password with them.
+void refuse_stray_password(const target::ConnectionString& keys) {
+  for (const std::string& key : keys.keys()) {
+    const std::string name = lower(key);
+    if (name == "pwd" || name == "password" || name == "pqopt") continue;
+    std::string value = lower(keys.get(key).value_or(""));
+    std::erase(value, ' ');
+    if (value.find("pwd=") != std::string::npos || value.find("password=") != std::string::npos) {
+      throw target::SetupError(
+          fmt::format("{} holds a password: is a brace left open, or a semicolon missing?", key));
+    }
+  }
+}
+
+}  // namespace
+
+target::ConnectionString connection_keys(const ConnectionOptions& options) {
   target::ConnectionString keys(options.connect);
+  refuse_stray_password(keys);
   if (!options.dsn.empty()) keys.set("DSN", options.dsn);
   if (!options.user.empty()) keys.set("UID", options.user);
   if (const auto password = environment("COSTFENCE_PASSWORD"); password && !keys.get("PWD")) {
     keys.set("PWD", *password);
   }
+  return keys;
+}
+
+Destination find_destination(const ConnectionOptions& options) {
+  target::ConnectionString keys = connection_keys(options);
   odbc::Setup setup = odbc::read_setup(keys, odbc::Unguarded::is_target);
   const target::Library& library = target::load(setup.target);
   return {std::move(setup), {&library, library.widths != target::Widths::ansi, keys.text()}};

@@ -19,6 +19,9 @@ struct Destination {
   target::Login login;
 };
 
+// With $COSTFENCE_PASSWORD among them.
+target::ConnectionString connection_keys(const ConnectionOptions& options);
+
 // Loads the real driver, but does not connect. Throws target::SetupError.
 Destination find_destination(const ConnectionOptions& options);
 

@@ -84,6 +84,7 @@ Setup read_setup(target::ConnectionString& text, Unguarded unguarded) {
       *target,
       policy::policy_path(target::driver_setting(driver, "PolicyFile")),
       {dsn, first_of({fixed("CostFencePolicy"), environment("COSTFENCE_POLICY")}).value_or("")}};
+  setup.driver = driver;
   const auto given = [&](const char* key) {
     return first_of({text.get(key), target::dsn_setting(dsn, key)});
   };

@@ -15,6 +15,7 @@ struct Setup {
   std::string policy_file;
   policy::Selector selector;
   gate::Identity identity;
+  std::string driver;  // the one that the manager loads: normally, CostFence
 };
 
 // What to make of a driver that has no Target. The command also serves DSNs that are not guarded.

@@ -95,8 +95,9 @@ std::string with_lone_crs_as_newlines(std::string text) {
   return text;
 }
 
-// The parser's messages never name these, and an editor does not show them.
-std::string_view blank_hint(std::string_view yaml) {
+// What comes along when a policy is pasted. The parser's messages never name these.
+std::string_view paste_hint(std::string_view yaml) {
+  if (yaml.find("```") != std::string_view::npos) return "; remove the Markdown fences (```)";
   if (yaml.find("\u00A0") != std::string_view::npos) return "; the file has a no-break space";
   if (yaml.find("\n\t") != std::string_view::npos) return "; indent with spaces, not tabs";
   return "";
@@ -128,7 +129,7 @@ Field Field::document(std::string_view yaml, Source& source) {
   } catch (const YAML::Exception& error) {
     source.fail(error.mark,
                 fmt::format("not valid YAML: {}{}", one_line(error.msg, 2 * max_quoted_bytes),
-                            blank_hint(yaml)));
+                            paste_hint(yaml)));
   }
 }
 

@@ -23,6 +23,7 @@ class LiveSettings {
   void require(Requirement requirement);
 
   const std::string& path() const { return path_; }
+  const Policy& policy() const { return *policy_; }
 
   // An edit shows here within a second; a broken one is logged and ignored. The pointer changes
   // only when the settings do.

@@ -86,14 +86,14 @@ Api read_api(void* library) {
   return api;
 }
 
+Widths widths_of(const Api& api) {
+  if (!api.wide()) return Widths::ansi;
+  return api.SQLExecDirect == nullptr ? Widths::wide : Widths::both;
+}
+
 struct Loaded {
   Loaded(const std::string& path, const Api& functions)
-      : api(functions),
-        library{path,
-                !api.wide()                    ? Widths::ansi
-                : api.SQLExecDirect == nullptr ? Widths::wide
-                                               : Widths::both,
-                api} {}
+      : api(functions), library{path, widths_of(api), api} {}
 
   Api api;
   Library library;
@@ -118,7 +118,7 @@ const Library& load(const std::string& driver) {
   if (const auto known = libraries.by_path.find(path); known != libraries.by_path.end()) {
     return known->second.library;
   }
-  if (std::filesystem::weakly_canonical(path).filename().string().starts_with("libcostfence")) {
+  if (is_costfence(path)) {
     throw SetupError(
         fmt::format("The target '{}' is CostFence itself; name the real driver", driver));
   }
@@ -133,6 +133,21 @@ const Library& load(const std::string& driver) {
     throw SetupError(fmt::format("The target '{}' is not an ODBC 3 driver", driver));
   }
   return libraries.by_path.try_emplace(path, path, api).first->second.library;
+}
+
+bool is_costfence(const std::string& driver) {
+  std::error_code unreachable;
+  const std::filesystem::path path = locate(driver);
+  const std::filesystem::path real = std::filesystem::weakly_canonical(path, unreachable);
+  return (unreachable ? path : real).filename().string().starts_with("libcostfence");
+}
+
+Widths widths_of_twin(const std::string& driver) {
+  void* const handle = dlopen(locate(driver).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) {
+    throw SetupError(fmt::format("The driver '{}' does not load: {}", driver, dlerror()));
+  }
+  return widths_of(read_api(handle));
 }
 
 std::optional<std::string> dsn_setting(const std::string& dsn, const char* key) {

@@ -32,6 +32,11 @@ struct Library {
 // unloaded while one of its threads lives crashes the process. Throws SetupError.
 const Library& load(const std::string& driver);
 
+// Whether a driver's name or path leads to one of CostFence's libraries.
+bool is_costfence(const std::string& driver);
+// Loads such a library, to see which it really is. Throws SetupError.
+Widths widths_of_twin(const std::string& driver);
+
 // A non-empty value from odbc.ini or odbcinst.ini.
 std::optional<std::string> dsn_setting(const std::string& dsn, const char* key);
 std::optional<std::string> driver_setting(const std::string& driver, const char* key);

@@ -59,7 +59,11 @@ class Batch:
     def answer(self) -> None:
         state = self.state
         switches = any(s.verb == "SET" and s.word(1) == "SHOWPLAN_XML" for s in self.statements)
-        if switches and len(self.statements) > 1:
+        if (
+            switches
+            and len(self.statements) > 1
+            and state.server.options.showplan_off_must_be_alone
+        ):
             raise SqlError(NOT_ALONE)
         suppressed = (
             state.transaction_depth and state.server.options.transaction_suppresses_showplan

@@ -64,6 +64,7 @@ class Options:
     max_connections: int | None = None  # further logins are refused
     password: str | None = None  # if set, any other is refused
     showplan_permission: bool = True
+    showplan_off_must_be_alone: bool = True  # as documented; the doctor has to notice otherwise
 
     # Where it is not known what SQL Server does, both outcomes can be had.
     parse_time_sets_escape_showplan: bool = True

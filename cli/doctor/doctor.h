@@ -1,0 +1,16 @@
+// costfence doctor: tests a real set-up, harmlessly.
+#pragma once
+
+#include "cli/connection.h"
+#include "cli/exit_status.h"
+
+namespace costfence::cli {
+
+struct DoctorOptions {
+  ConnectionOptions connection;
+  bool json = false;
+};
+
+ExitStatus run_doctor(const DoctorOptions& options);
+
+}  // namespace costfence::cli
