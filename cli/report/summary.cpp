@@ -49,7 +49,7 @@ struct Agent {
 
 struct Shape {
   std::string sql, intent;  // these and the findings are of its costliest statement
-  Json findings;
+  Json findings = Json::array();
   double cost = 0, highest_cost = 0;
   Usage usage;
 
@@ -64,7 +64,7 @@ struct Shape {
 };
 
 struct Index {
-  Json definition;
+  Json definition = Json::object();
   std::uint64_t removed = 0;
   double saved = 0;
 
