@@ -75,6 +75,8 @@ class WaitingRoom {
       forgotten_ += old_.size();
       old_ = std::exchange(young_, {});
     }
+    // So many wait only if pairs lie far apart, and then growing by steps takes most of the time.
+    if (young_.size() == crowd && young_.bucket_count() < generation) young_.reserve(generation);
     young_.insert_or_assign(key_of(id), std::move(half));
   }
 
@@ -89,6 +91,7 @@ class WaitingRoom {
   std::uint64_t forgotten() const { return forgotten_; }
 
  private:
+  static constexpr std::size_t crowd = 10000;
   static constexpr std::size_t entry_overhead = 32;
   static constexpr std::size_t generation = (40U << 20) / (sizeof(Half) + entry_overhead);
 

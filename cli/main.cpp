@@ -7,7 +7,13 @@
 #include <cstdio>
 #include <system_error>
 
+#include "cli/calibrate/calibrate.h"
+#include "cli/check.h"
+#include "cli/doctor/doctor.h"
 #include "cli/explain/explain.h"
+#include "cli/install/install.h"
+#include "cli/manual/manual.h"
+#include "cli/report/report.h"
 #include "cli/terminal.h"
 #include "sql/diagnostic.h"
 #include "support/text.h"
@@ -60,13 +66,167 @@ Exit status: 0 it would run, 1 it would be refused, 2 it could not be explained.
   command.callback([options, &status] { status = explain(*options); });
 }
 
+void add_install(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<InstallOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "install", "Register a guarded twin of each ODBC driver, and a guarded copy of a DSN");
+  const auto add = [&](const char* name, const char* type, std::string& value, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->check(check_not_empty);
+  };
+  auto* const dsn = add("--dsn", "NAME", options->dsn, "Copy this DSN, guarded, in observe mode");
+  auto* const remove = command.add_flag("--remove", options->remove,
+                                        "Take out what was added; with --dsn, its copy");
+  add("--driver", "NAME", options->driver, "Only this driver")->excludes(dsn, remove);
+  add("--name", "NAME", options->name, "The name of that driver's twin, the DSN's or Microsoft's")
+      ->excludes(remove);
+  add("--policy", "FILE", options->policy, "The policy file that the twins read")->excludes(remove);
+  for (auto* const option :
+       {add("--as", "NAME", options->copy_name, "The copy's name; by default, NAME_guarded"),
+        add("--audit", "FILE", options->audit, "The copy's audit log, or stderr"),
+        add("--app-user", "USER", options->app_user, "Who writes that log; by default, you")}) {
+    option->needs(dsn)->excludes(remove);
+  }
+  command.add_flag("--user", options->user, "Use your own files, not the system's");
+  command.add_flag("--dry-run", options->dry_run, "Say what would be done, and change nothing");
+  command.footer(R"(Examples:
+  sudo costfence install --dsn analytics --app-user www-data
+  costfence install --user --dsn analytics --dry-run
+  sudo costfence install --name "ODBC Driver CostFence for SQL Server"
+
+Exit status: 0 done, 1 a step is left to you, 2 it could not be done.)");
+  command.callback([options, &status] { status = install(*options); });
+}
+
+// Adds the options and commands under `app`, which is commands[index] or a group of its options.
+void describe(const CLI::App& app, std::size_t index, std::vector<CommandHelp>& commands) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;  // hidden
+    if (app.get_name().empty() && option == app.get_help_ptr()) continue;
+    OptionHelp help{.description = option->get_description()};
+    for (const std::string& name : option->get_snames()) help.names.push_back('-' + name);
+    for (const std::string& name : option->get_lnames()) help.names.push_back("--" + name);
+    const std::string type = option->get_type_name();
+    if (option->get_items_expected_max() > 0) {
+      help.value = help.names.empty() ? option->get_name() : type.substr(0, type.find(':'));
+    }
+    commands[index].options.push_back(std::move(help));
+  }
+  for (const CLI::App* inner : app.get_subcommands({})) {
+    if (inner->get_name().empty()) {
+      describe(*inner, index, commands);
+    } else if (!inner->get_group().empty()) {
+      commands.push_back({commands[index].name + ' ' + inner->get_name(), inner->get_description(),
+                          inner->get_footer()});
+      describe(*inner, commands.size() - 1, commands);
+    }
+  }
+}
+
+// Hidden: the build runs it.
+void add_generate(CLI::App& app) {
+  const auto format = std::make_shared<std::string>();
+  CLI::App& command = *app.add_subcommand("generate", "Print the man page or the bash completion");
+  command.group("")
+      ->add_option("FORMAT", *format)
+      ->required()
+      ->check(CLI::IsMember({"man", "bash"}));
+  command.callback([format, &app] {
+    std::vector<CommandHelp> commands{{app.get_name(), app.get_description(), app.get_footer()}};
+    describe(app, 0, commands);
+    fmt::print("{}", *format == "man" ? man_page(commands) : bash_completion(commands));
+  });
+}
+
+void add_check(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<CheckOptions>();
+  CLI::App& command =
+      *app.add_subcommand("check", "Validate a policy, and show each DSN's effective settings");
+  command.add_option("FILE", options->file, "The policy; by default, the one the driver reads")
+      ->check(check_not_empty);
+  command.add_flag("--json", options->json, "Print one JSON object");
+  command.footer(R"(Example:
+  costfence check /etc/costfence/policy.yaml
+
+Exit status: 0 it is valid, 1 it is not or an entry could not connect, 2 it could not be opened.)");
+  command.callback([options, &status] { status = check(*options); });
+}
+
+void add_doctor(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<DoctorOptions>();
+  CLI::App& command =
+      *app.add_subcommand("doctor", "Test a real set-up harmlessly, and say how to fix it");
+  CLI::App& source = *command.add_option_group("Connection", "The set-up to test");
+  source.require_option(1);
+  add_connection_options(command, source, options->connection);
+  command.add_flag("--json", options->json, "Print one JSON object");
+  command.footer(R"(Example, as the application's user and with its login:
+  costfence doctor --dsn analytics --user agent
+
+Exit status: 0 no test failed, 1 one did, 2 the DSN or the connection string is unusable.)");
+  command.callback([options, &status] { status = run_doctor(*options); });
+}
+
+std::string check_percent(const std::string& text) {
+  const double percent = parse_number(text).value_or(0);
+  return percent >= 1 && percent <= 100 ? "" : "give a percentage from 1 to 100, such as 99";
+}
+
+void add_calibrate(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<CalibrateOptions>();
+  CLI::App& command =
+      *app.add_subcommand("calibrate", "Recommend max_cost from the costs and times in audit logs");
+  command.add_option("FILE", options->files,
+                     "Audit logs, in any order; - or none is standard input");
+  auto* const max_seconds = command
+                                .add_option("--max-seconds", options->target.max_seconds,
+                                            "Aim to refuse what takes longer; by default, 2")
+                                ->type_name("N")
+                                ->check(check_cost);
+  command
+      .add_option("--pass", options->target.pass, "Aim to pass this share of statements instead")
+      ->type_name("PERCENT")
+      ->check(check_percent)
+      ->excludes(max_seconds);
+  command.add_flag("--json", options->json, "Print one JSON object");
+  command.footer(R"(Examples:
+  costfence calibrate /var/log/costfence/audit.jsonl* --max-seconds 2
+  zcat -f audit.jsonl* | costfence calibrate --pass 99 --json
+
+Exit status: 0 the logs were read, even if they hold too little data, 2 they could not be.)");
+  command.callback([options, &status] {
+    if (options->files.empty()) options->files = {"-"};
+    status = calibrate(*options);
+  });
+}
+
+void add_report(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<ReportOptions>();
+  CLI::App& command = *app.add_subcommand("report", "Turn audit logs into one web page");
+  command.add_option("FILE", options->files, "Audit logs; - is standard input")->required();
+  CLI::App& output = *command.add_option_group("Output", "What to make");
+  output.require_option(1, 2);
+  output.add_option("-o,--output", options->output, "Write the page, readable only by you")
+      ->type_name("FILE")
+      ->check(check_not_empty);
+  output.add_flag("--json", options->json, "Print the page's data as one JSON object");
+  command.footer(R"(Example:
+  costfence report /var/log/costfence/audit.jsonl* -o report.html)");
+  command.callback([options, &status] { status = report(*options); });
+}
+
 ExitStatus run(int argc, char** argv) {
   ExitStatus status = ExitStatus::fine;
   CLI::App app("The operator's tools for CostFence, the ODBC driver that refuses costly SQL",
                "costfence");
   app.set_version_flag("--version", "costfence " COSTFENCE_VERSION);
   app.require_subcommand(0, 1);  // with a minimum, CLI11 would not name a misspelt one
+  add_install(app, status);
   add_explain(app, status);
+  add_calibrate(app, status);
+  add_check(app, status);
+  add_doctor(app, status);
+  add_generate(app);
+  add_report(app, status);
   app.footer("Example:\n  costfence explain --plan slow.sqlplan --max-cost 50");
   try {
     app.parse(argc, argv);

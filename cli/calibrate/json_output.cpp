@@ -1,0 +1,59 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/calibrate/output.h"
+
+namespace costfence::cli::calibration {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe(const Runs& runs) {
+  Json examples = Json::array();
+  for (const Example& example : runs.examples) {
+    examples.push_back({{"fingerprint", example.fingerprint},
+                        {"sql", example.sql},
+                        {"cost", example.cost},
+                        {"seconds", example.seconds}});
+  }
+  return {{"count", runs.count}, {"seconds", runs.seconds}, {"examples", examples}};
+}
+
+Json describe(const Advice& advice) {
+  const Evidence& evidence = *advice.evidence;
+  Json bands = Json::array();
+  for (const auto& [cost, band] : evidence.bands) {
+    bands.push_back({{"up_to_cost", cost},
+                     {"statements", band.count},
+                     {"median_seconds", band.median()},
+                     {"slowest_seconds", band.slowest},
+                     {"slow", band.slow}});
+  }
+  const auto if_advised = [&](const Json& value) { return advice.max_cost ? value : Json(); };
+  return {{"max_cost", if_advised(advice.max_cost.value_or(0))},
+          {"notes", advice.notes},
+          {"statements", evidence.statements},
+          {"priced", evidence.priced},
+          {"timed", evidence.timed},
+          {"refused", if_advised(advice.refused)},
+          {"seconds_saved", if_advised(advice.seconds_saved())},
+          {"fast_refused", if_advised(describe(advice.fast_refused))},
+          {"slow_missed", if_advised(describe(advice.slow_missed))},
+          {"bands", bands}};
+}
+
+}  // namespace
+
+std::string as_json(std::span<const Advice> advice, const CalibrationTarget& target,
+                    std::uint64_t skipped_lines) {
+  Json dsns = Json::object();
+  for (const Advice& one : advice) dsns[one.evidence->dsn] = describe(one);
+  const Json document{{"max_seconds", target.max_seconds},
+                      {"pass", target.pass ? Json(*target.pass) : Json()},
+                      {"skipped_lines", skipped_lines},
+                      {"dsns", dsns},
+                      {"yaml", as_policy(advice, target)}};
+  // As ASCII, so that no character from the log can steer a terminal.
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace costfence::cli::calibration

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "cli/calibrate/advice.h"
+
+namespace costfence::cli::calibration {
+
+std::string as_text(std::span<const Advice> advice, const CalibrationTarget& target);
+std::string as_json(std::span<const Advice> advice, const CalibrationTarget& target,
+                    std::uint64_t skipped_lines);
+
+// Lines for the policy file; empty if no limit is recommended.
+std::string as_policy(std::span<const Advice> advice, const CalibrationTarget& target);
+
+}  // namespace costfence::cli::calibration
