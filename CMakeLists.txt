@@ -35,6 +35,7 @@ find_library(ODBCINST_LIBRARY odbcinst REQUIRED)
 
 add_subdirectory(driver)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()
