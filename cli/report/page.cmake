@@ -33,18 +33,20 @@ function(embed_report_page target)
     string(REGEX MATCH "Chart\\.js v[0-9.]+" version "${chart}")
     set(found "'${version}' in ${COSTFENCE_CHART_JS}")
   endif()
-  if(NOT version MATCHES "v[34]\\.")
-    message(FATAL_ERROR "costfence report needs Chart.js 3 or 4, but found ${found}. Install "
-            "libjs-chart.js. Where that is older, run `npm pack chart.js@3.9.1`, unpack it, and "
-            "give -DCOSTFENCE_CHART_JS=/path/to/package/dist/chart.min.js.")
+  if(version MATCHES "v[34]\\.")
+    read_page_part(style ${here}/page.css)
+    read_page_part(script ${here}/page.js)
+    set(data "@data@") # left for the command to fill
+    configure_file(${here}/page.html report_page.html @ONLY)
+    file(READ ${CMAKE_CURRENT_BINARY_DIR}/report_page.html bytes HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+  else()
+    # The driver and the other commands do not depend on it.
+    message(WARNING "costfence report will make no page: it needs Chart.js 3 or 4, but found "
+            "${found}. Install libjs-chart.js. Where that is older, run `npm pack chart.js@3.9.1`, "
+            "unpack it, and give -DCOSTFENCE_CHART_JS=/path/to/package/dist/chart.min.js.")
+    set(bytes 0)
   endif()
-  read_page_part(style ${here}/page.css)
-  read_page_part(script ${here}/page.js)
-  set(data "@data@") # left for the command to fill
-  configure_file(${here}/page.html report_page.html @ONLY)
-
-  file(READ ${CMAKE_CURRENT_BINARY_DIR}/report_page.html bytes HEX)
-  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
   file(CONFIGURE OUTPUT report_page.cpp @ONLY CONTENT [[
 #include "cli/report/page.h"
 static constexpr char bytes[] = {@bytes@};

@@ -38,6 +38,11 @@ std::string page_with(std::string_view json) {
   constexpr std::string_view marker = "@data@";
   const std::string_view whole = page_template();
   const std::size_t at = whole.find(marker);
+  if (at == std::string_view::npos) {
+    throw std::runtime_error(
+        "this build has no Chart.js 3 or 4, and so no page; use --json, or build with "
+        "-DCOSTFENCE_CHART_JS=FILE");
+  }
   std::string page(whole.substr(0, at));
   for (const char& c : json) page += c == '<' ? "\\u003c" : std::string_view(&c, 1);
   return page.append(whole.substr(at + marker.size()));
