@@ -2,7 +2,7 @@
 function(costfence_layer name)
   cmake_parse_arguments(LAYER "" "" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/exports\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/exports\\.cpp$|/net/module/")
   add_library(costfence_${name} STATIC ${sources})
   target_include_directories(costfence_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(costfence_${name} PUBLIC ${LAYER_USES})
@@ -21,8 +21,17 @@ get_filename_component(system_library_dir ${ODBCINST_LIBRARY} DIRECTORY)
 target_compile_definitions(costfence_target
                            PRIVATE COSTFENCE_SYSTEM_DRIVER_DIR="${system_library_dir}/odbc")
 costfence_layer(audit USES costfence_plan costfence_sql nlohmann_json::nlohmann_json)
+costfence_layer(net USES costfence_support ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_LIBDIR}/odbc)
+target_compile_definitions(costfence_net
+                           PRIVATE COSTFENCE_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
+add_subdirectory(net/module)
+add_dependencies(costfence_net costfence-net)
+costfence_layer(ledger USES costfence_net costfence_policy nlohmann_json::nlohmann_json
+                SQLite::SQLite3)
 costfence_layer(engines USES costfence_target costfence_plan costfence_policy pugixml::pugixml)
-costfence_layer(gate USES costfence_engines costfence_audit)
+costfence_layer(gate USES costfence_engines costfence_audit costfence_ledger)
 costfence_layer(odbc USES costfence_gate)
 
 # A thin library that exports the same forms of the text functions as its targets do.

@@ -72,6 +72,44 @@ void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& readin
   }
 }
 
+bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters) {
+  constexpr double most_rows = 5;
+  if (!tokens.is(0, "SELECT") || parameters.sets != 1) return false;
+  std::size_t markers = 0;
+  const auto number_at = [&](std::size_t i) -> std::optional<double> {
+    if (tokens.kind(i) != Kind::marker) return parse_number(tokens.text(i));
+    const sql::Values values =
+        ++markers <= parameters.bound ? parameters.read(0, markers) : sql::Values{};
+    return values.empty() ? std::nullopt : parse_number(values.back().data);
+  };
+  std::optional<double> rows;
+  std::size_t i = 1;
+  if (tokens.is(i, "TOP")) {
+    rows = number_at(i + (tokens.is(i + 1, '(') ? 2 : 1));
+    if (tokens.is(i + 1, '(') && !tokens.is(i + 3, ')')) return false;
+    i = tokens.after(i + 1);
+  }
+  for (; !tokens.is(i, "FROM"); ++i) {
+    const bool plain = tokens.is_name(i) || tokens.text(i).find_first_of(".,*`[]") == 0;
+    if (!plain || tokens.is_any(i, {"DISTINCT", "PERCENT", "INTO", "CASE", "SELECT"})) return false;
+  }
+  // The table's name and an alias, however they are quoted.
+  std::size_t names = 0;
+  for (++i; i < tokens.size() && !tokens.is(i, "LIMIT") && !tokens.is(i, ';'); ++i) {
+    if (!tokens.is_name(i) && tokens.text(i).find_first_of(".`[]") != 0) return false;
+    if (tokens.is_name(i) && !tokens.is(i, "AS") && !tokens.is(i - 1, '.') &&
+        !tokens.is(i - 2, '.'))
+      ++names;
+  }
+  if (tokens.is(i, "LIMIT")) {
+    rows = number_at(i + 1);
+    i += 2;
+    if (tokens.is(i, "OFFSET") && number_at(i + 1) == 0) i += 2;
+  }
+  return rows && *rows >= 0 && *rows <= most_rows && names <= 2 &&
+         i + (tokens.is(i, ';') ? 1 : 0) == tokens.size();
+}
+
 bool selects_star(const sql::Tokens& tokens) {
   for (std::size_t i = 0; i < tokens.size(); i = tokens.after(i)) {
     if (tokens.is(i, '*') && (tokens.is(i + 1, ',') || tokens.is_any(i + 1, {"FROM", "INTO"})))

@@ -3,6 +3,7 @@
 
 #include "engines/reading.h"
 #include "sql/tokens.h"
+#include "sql/value.h"
 
 namespace costfence::engines {
 
@@ -11,6 +12,9 @@ bool is_ping(const sql::Tokens& tokens, sql::Range statement);
 
 // Sets the shape of a reading whose only cost is this statement.
 void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading);
+
+// SELECT columns FROM table, with TOP or LIMIT of five or fewer and nothing else.
+bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters);
 
 // SELECT * or SELECT a.*, but neither COUNT(*) nor a product.
 bool selects_star(const sql::Tokens& tokens);

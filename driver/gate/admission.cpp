@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engines/failures.h"
 #include "gate/gate.h"
 #include "gate/refusal.h"
 #include "gate/stop_message.h"
@@ -40,9 +41,11 @@ void Gate::admit_prepare(Run& run, Known& known) {
       known.reading->work != engines::Work::query)
     return;
   const bool was_lost = transaction_.is_lost();
-  const Ruling ruling = rule(run, known, [&] {
-    judge(run, known, {});
-    if (run.verdict.decision == Decision::over_limit) refuse(run, known, {});
+  const sql::Parameters none{.sets = 1};
+  const Ruling ruling = rule(run, known, none, [&](Bookkeeper* books) {
+    judge(run, known, none);
+    if (run.verdict.decision == Decision::over_limit && (books == nullptr || !books->is_approved()))
+      refuse(run, known, none, books);
   });
   // Anything else can wait: what it names may exist by the time it is executed.
   const bool final = run.verdict.decision == Decision::over_limit || run.cancelled ||
@@ -55,11 +58,14 @@ void Gate::admit_prepare(Run& run, Known& known) {
 void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
   const policy::Settings& settings = begin_check(run, known);
   run.parameter_sets = parameters.sets;
-  const Ruling ruling = rule(run, known, [&] {
+  const Ruling ruling = rule(run, known, parameters, [&](Bookkeeper* books) {
     judge(run, known, parameters);
-    if (run.verdict.refuses()) refuse(run, known, parameters);
+    const bool approved =
+        run.verdict.decision == Decision::over_limit && books != nullptr && books->is_approved();
+    if (run.verdict.refuses() && !approved) refuse(run, known, parameters, books);
     if (commits_first(*run.reading)) admit_commit();
     if (run.cancelled) throw cancelled();
+    if (books != nullptr) books->admit();
   });
   const bool will_run = !ruling.objection || (settings.observes() && !run.cancelled);
   if (!settings.audit.empty())
@@ -68,17 +74,23 @@ void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
 
   // Cancelling a COMMIT would leave its outcome in doubt.
   const bool control = run.reading->work == engines::Work::control && !run.reading->unpriced;
-  start(run,
-        control || settings.observes() ? Seconds{0} : time_limit(run.verdict.decision, settings));
+  const bool has_own_limit = ruling.request && ruling.request->seconds;
+  start(run, settings,
+        control         ? Seconds{0}
+        : has_own_limit ? Seconds(*ruling.request->seconds)
+                        : time_limit(run.verdict.decision, settings));
 }
 
-void Gate::admit_call(Run& run) {
+void Gate::admit_call(Run& run, bool returns_rows) {
   require_connection();
   run.meter.end(Ending::ok);
   run.reading.reset();
   run.verdict = {.metadata = true};
   const policy::Settings& settings = *current_settings();
-  start(run, settings.observes() ? Seconds{0} : settings.max_seconds);
+  if (returns_rows && needs_ledger(settings))
+    Bookkeeper::charge_at_end(settings, ledger::accounts_for(settings, identity_, ledger::now()),
+                              run);
+  start(run, settings, settings.max_seconds);
   transaction_.touched();
 }
 
@@ -105,12 +117,20 @@ const policy::Settings& Gate::begin_check(Run& run, Known& known) {
 }
 
 template <class Decide>
-Ruling Gate::rule(Run& run, const Known& known, Decide decide) {
+Ruling Gate::rule(Run& run, const Known& known, const sql::Parameters& parameters, Decide decide) {
   const bool timed = !known.settings->audit.empty();
   const auto began = timed ? Clock::now() : Clock::time_point();
   Ruling ruling;
+  std::optional<Bookkeeper> books;
   try {
-    decide();
+    if (needs_ledger(*known.settings))
+      books.emplace(*known.settings, identity_, run, *known.reading, parameters);
+    decide(books ? &*books : nullptr);
+  } catch (const ledger::Unavailable& error) {
+    log::error(fmt::format("the ledger cannot be used: {}", error.what()));
+    ruling.objection.emplace(check_failed(
+        engines::passing_failure(fmt::format("the budget ledger cannot be used ({})", error.what()))
+            .advice));
   } catch (const sql::Error& error) {
     ruling.objection = error;
   } catch (const engines::NeedsCaller&) {
@@ -121,15 +141,20 @@ Ruling Gate::rule(Run& run, const Known& known, Decide decide) {
         {"CostFence itself met a fault", "tell the operator, who will find it in syslog"}));
     run.verdict = {};
   }
+  if (books) ruling.request = books->request();
   if (timed) ruling.took = Clock::now() - began;
   return ruling;
 }
 
-void Gate::start(Run& run, Seconds limit) {
-  run.limit = limit;
+void Gate::start(Run& run, const policy::Settings& settings, Seconds limit) {
+  run.limit = settings.observes() ? Seconds{0} : limit;
+  if (!settings.observes())
+    run.meter.set_caps(run.verdict.metadata ? 0 : settings.max_rows, settings.max_result_tokens);
+  run.may_be_cut_short = run.has_one_result() && !(run.reading && run.reading->writes) &&
+                         !transaction_.is_implicit() && !transaction_.is_open();
   run.began_in_transaction = transaction_.is_open();
   run.second_cancel = &second_cancel_;
-  run.stopwatch.start(limit, run.meter.is_on());
+  run.stopwatch.start(run.limit, run.meter.is_on());
   run.meter.start();
 }
 
@@ -157,7 +182,8 @@ void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool
   }
 }
 
-void Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameters) {
+void Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameters,
+                  Bookkeeper* books) {
   const policy::Settings& settings = *known.settings;
   log::info(fmt::format("{} a statement of cost {:g}",
                         settings.observes() ? "would refuse" : "refused", run.verdict.cost));
@@ -168,8 +194,11 @@ void Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameter
   const bool again = parameters.sets == 1 && note_refusal(std::hash<std::string>()(statement));
   const bool over = run.verdict.decision == Decision::over_limit;
   const Seconds patience = settings.observes() ? Seconds{0} : catalog_patience;
-  Explanation explanation =
-      explain(run.verdict, settings, over ? catalog(patience) : nullptr, again);
+  const std::string request = books != nullptr ? books->note_refusal() : "";
+  Explanation explanation = explain(run.verdict, settings, over ? catalog(patience) : nullptr,
+                                    !request.empty() ? request
+                                    : again          ? refused_before
+                                                     : "");
   if (!settings.audit.empty() && run.verdict.plan) {
     run.verdict.findings = std::make_shared<audit::Fields>(
         audit::describe_findings(explanation.guidance.findings, run.verdict.plan->missing_indexes));

@@ -20,14 +20,14 @@ struct RecentRefusals {
 }  // namespace
 
 Explanation explain(const Verdict& verdict, const policy::Settings& settings,
-                    const plan::FactSource& facts, bool refused_before) {
+                    const plan::FactSource& facts, std::string_view remark) {
   const double limit = settings.max_cost.value_or(std::numeric_limits<double>::infinity());
   const bool over = verdict.decision == Decision::over_limit;
   std::string headline =
       over ? fmt::format("Refused, not run: estimated cost {} is over the limit {}",
                          plan::format_cost(verdict.cost, limit), plan::format_cost(limit))
            : "Refused, not run: it cannot be priced as written";
-  if (refused_before) headline += ". It was refused before: resending will not help";
+  if (!remark.empty()) headline += fmt::format(". {}", remark);
 
   Explanation explanation;
   if (verdict.plan) {

@@ -9,7 +9,7 @@
 
 namespace costfence::gate {
 
-Gate::Gate(engines::Caller caller, Identity identity, policy::LiveSettings policy)
+Gate::Gate(engines::Caller caller, ledger::Identity identity, policy::LiveSettings policy)
     : Gate(std::move(caller), policy.current()) {
   identity_ = std::move(identity);
   policy_.emplace(std::move(policy));

@@ -7,12 +7,13 @@
 #include <string_view>
 
 #include "engines/engine.h"
+#include "gate/bookkeeper.h"
 #include "gate/explanation.h"
-#include "gate/identity.h"
 #include "gate/judge.h"
 #include "gate/recorder.h"
 #include "gate/run.h"
 #include "gate/transaction.h"
+#include "ledger/budgets.h"
 #include "policy/live_settings.h"
 #include "sql/diagnostic.h"
 #include "support/bounded_map.h"
@@ -30,7 +31,7 @@ struct Preview {
 class Gate {
  public:
   // Throws target::SetupError or policy::Error.
-  Gate(engines::Caller caller, Identity identity, policy::LiveSettings policy);
+  Gate(engines::Caller caller, ledger::Identity identity, policy::LiveSettings policy);
   // With settings that follow no file, and that the engine may object to.
   Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> settings);
 
@@ -52,7 +53,7 @@ class Gate {
   // On return, the statement may run and its time has started.
   void admit(Run& run, Known& known, const sql::Parameters& parameters);
   // For work that has no text, such as a catalog function.
-  void admit_call(Run& run);
+  void admit_call(Run& run, bool returns_rows);
   void ran(const Run& run, engines::Outcome outcome);
   // After the statement's time ran out and its cursor was closed.
   sql::Diagnostic stopped(Run& run);
@@ -88,10 +89,11 @@ class Gate {
   Known read(std::string text);
   const policy::Settings& begin_check(Run& run, Known& known);
   template <class Decide>
-  Ruling rule(Run& run, const Known& known, Decide decide);
-  void start(Run& run, Seconds limit);
+  Ruling rule(Run& run, const Known& known, const sql::Parameters& parameters, Decide decide);
+  void start(Run& run, const policy::Settings& settings, Seconds limit);
   void judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan = false);
-  [[noreturn]] void refuse(Run& run, const Known& known, const sql::Parameters& parameters);
+  [[noreturn]] void refuse(Run& run, const Known& known, const sql::Parameters& parameters,
+                           Bookkeeper* books);
   plan::FactSource catalog(Seconds patience);
   bool keeps_transaction(Run& run, const engines::Reading& cancelled);
 
@@ -100,7 +102,7 @@ class Gate {
   std::shared_ptr<const policy::Settings> written_settings_;
   std::shared_ptr<const policy::Settings> settings_;  // those, as they apply to this engine
   engines::Caller caller_;
-  Identity identity_;
+  ledger::Identity identity_;
   policy::Engine engine_name_{};
   std::unique_ptr<engines::Engine> engine_;
   std::function<void()> second_cancel_;

@@ -8,6 +8,19 @@ namespace costfence::gate {
 
 void Meter::on_end(std::function<void(const Tally&)> listener) {
   listeners_.push_back(std::move(listener));
+  on_ = true;
+}
+
+void Meter::set_caps(std::uint64_t rows, std::uint64_t tokens) {
+  if (rows > 0) max_rows_ = rows;
+  if (tokens > 0) max_bytes_ = tokens * bytes_for_each_token;
+  counts_tokens_ |= tokens > 0;
+  on_ |= rows > 0 || tokens > 0;
+}
+
+std::pair<std::uint64_t, std::string_view> Meter::cap_met() const {
+  if (result_rows_ > max_rows_) return {max_rows_, "rows"};
+  return {max_bytes_ / bytes_for_each_token, "tokens"};
 }
 
 void Meter::start() {
@@ -15,6 +28,7 @@ void Meter::start() {
   started_ = Clock::now();
   executed_.reset();
   rows_.reset();
+  bytes_ = 0;
 }
 
 void Meter::executed() {
@@ -31,7 +45,9 @@ void Meter::end(Ending ending) noexcept {
   Seconds fetching = now - executed_.value_or(now);
   if (fetching > quick || !rows_)
     fetching = std::clamp(stopwatch_.spent() - sampled_by_then_, Seconds{0}, fetching);
-  const Tally tally{ending, executed_.value_or(now) - started_ + fetching, rows_};
+  const Tally tally{capped_ && ending == Ending::ok ? Ending::capped : ending,
+                    executed_.value_or(now) - started_ + fetching, rows_,
+                    (bytes_ + bytes_for_each_token - 1) / bytes_for_each_token};
   for (const auto& listener : listeners_) {
     try {
       listener(tally);
@@ -40,6 +56,8 @@ void Meter::end(Ending ending) noexcept {
     }
   }
   listeners_.clear();
+  max_rows_ = max_bytes_ = no_cap;
+  on_ = counts_tokens_ = capped_ = false;
 }
 
 }  // namespace costfence::gate

@@ -51,7 +51,7 @@ std::string_view kind_of(const engines::Reading& reading, const Verdict& verdict
 }
 
 std::string_view name_of(Ending ending) {
-  constexpr std::array names{"ok", "error", "cancelled", "stopped"};
+  constexpr std::array names{"ok", "error", "cancelled", "stopped", "capped"};
   return names.at(static_cast<std::size_t>(ending));
 }
 
@@ -65,8 +65,8 @@ void require_audit_log(const policy::Settings& settings) {
   }
 }
 
-void Recorder::record(Run& run, Known& known, const Identity& identity, policy::Engine engine,
-                      const Ruling& ruling, bool will_run) {
+void Recorder::record(Run& run, Known& known, const ledger::Identity& identity,
+                      policy::Engine engine, const Ruling& ruling, bool will_run) {
   const policy::Settings& settings = *known.settings;
   if (settings_ != known.settings) {
     settings_ = known.settings;
@@ -96,6 +96,10 @@ void Recorder::record(Run& run, Known& known, const Identity& identity, policy::
       .add("limit", settings.max_cost)
       .add(verdict.findings ? *verdict.findings : audit::describe_findings({}, {}))
       .add("check_ms", milliseconds(ruling.took));
+  if (ruling.request) {
+    fields.add("request", ruling.request->id);
+    if (will_run) fields.add("approved_by", ruling.request->decided_by);
+  }
   audit::append(*destination_, audit::event_line("check", id, fields));
   if (!will_run) return;
 

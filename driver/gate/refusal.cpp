@@ -31,6 +31,14 @@ sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view conseq
   return refusal(Code::check_failed, headline, advice);
 }
 
+sql::Diagnostic wrap_up(double statements_left) {
+  return {
+      "42000", static_cast<int>(Code::wrap_up),
+      fmt::format("[CostFence] Not charged and not run: the budget is nearly spent. {:g} "
+                  "statement{} left. Write your final query now; resend this one if it is that.",
+                  statements_left, statements_left == 1 ? "" : "s")};
+}
+
 bool is_refusal(const sql::Diagnostic& record) {
   return record.native != 0 && record.message.starts_with("[CostFence]");
 }

@@ -14,6 +14,9 @@ enum class Code {
   unpriced = 90002,
   check_failed = 90003,
   stopped = 90004,
+  over_cap = 90005,
+  budget_spent = 90006,
+  wrap_up = 90007,
 };
 
 // isql cuts longer messages, and PHP's PDO overruns a buffer on them.
@@ -27,6 +30,8 @@ sql::Diagnostic refusal(Code code, std::string_view headline, const plan::Advice
 std::size_t room_for_advice(std::string_view headline);
 
 sql::Diagnostic check_failed(const plan::Advice& advice, std::string_view consequence = {});
+
+sql::Diagnostic wrap_up(double statements_left);
 
 bool is_refusal(const sql::Diagnostic& record);
 

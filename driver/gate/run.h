@@ -45,6 +45,7 @@ class Run {
   Verdict verdict;
   Seconds limit{0};
   bool began_in_transaction = false;
+  bool may_be_cut_short = false;                         // a lone query outside any transaction
   const std::function<void()>* second_cancel = nullptr;  // the engine's, which may be empty
 
  private:

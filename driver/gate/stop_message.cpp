@@ -21,6 +21,19 @@ plan::Advice why_slow(const Verdict& verdict, const plan::FactSource& facts, std
 
 }  // namespace
 
+sql::Diagnostic cap_message(const Run& run) {
+  const auto [cap, unit] = run.meter.cap_met();
+  const bool writes = run.reading && run.reading->writes;
+  return refusal(
+      Code::over_cap,
+      fmt::format("Cut short: the statement ran, but its result is over the cap of {} {}, so what "
+                  "you have of it is incomplete{}",
+                  cap, unit, writes ? ". Its writes were all made: do not send them again" : ""),
+      {"more was selected than may be returned at once",
+       fmt::format("aggregate (COUNT, SUM, GROUP BY) or filter in SQL{}",
+                   unit == "rows" ? "" : ", or select fewer or shorter columns")});
+}
+
 sql::Diagnostic stop_message(const Run& run, const engines::Reading& reading, bool transaction_lost,
                              const plan::FactSource& facts) {
   std::string headline = fmt::format(

@@ -30,6 +30,10 @@ struct Verdict {
 
   std::shared_ptr<const audit::Fields> findings;  // only if there is an audit log
 
+  // Then no approval of its cost could let it run.
+  bool unpriced_and_refused(const policy::Settings& settings) const {
+    return unpriced && settings.unpriced == policy::Unpriced::refuse;
+  }
   bool refuses() const { return decision >= Decision::over_limit; }
 };
 

@@ -117,9 +117,9 @@ SQLRETURN extended_fetch(auto, SQLHSTMT raw, auto... arguments) {
       raw, [&](Statement& statement) { return statement.extended_fetch(arguments...); });
 }
 
-SQLRETURN get_data(auto... call) {
-  return on_statement([](Statement& statement, auto next) { return statement.read(next); },
-                      call...);
+SQLRETURN get_data(auto, SQLHSTMT raw, auto... arguments) {
+  return guarded<Statement>(raw,
+                            [&](Statement& statement) { return statement.get_data(arguments...); });
 }
 
 SQLRETURN prepare(auto entry, SQLHSTMT raw, auto* text, SQLINTEGER length) {

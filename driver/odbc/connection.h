@@ -60,7 +60,7 @@ class Connection : public Handle {
   std::vector<target::Attribute> early_attributes_;
   std::string typed_;
   target::Login login_;
-  gate::Identity identity_;
+  ledger::Identity identity_;
   std::optional<std::string> run_;              // as an attribute gave it
   std::optional<policy::LiveSettings> policy_;  // until the gate takes it
   bool browsing_ = false;

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "gate/identity.h"
+#include "ledger/budgets.h"
 #include "policy/policy.h"
 #include "target/connection_string.h"
 #include "target/library.h"
@@ -14,7 +14,7 @@ struct Setup {
   std::string target;  // a driver's name or a library's path
   std::string policy_file;
   policy::Selector selector;
-  gate::Identity identity;
+  ledger::Identity identity;
   std::string driver;  // the one that the manager loads: normally, CostFence
 };
 

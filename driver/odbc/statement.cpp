@@ -48,7 +48,7 @@ SQLRETURN Statement::prepare(const Text& text, Forward forward) {
   auto known = recognize(text);
   if (!polling_) {
     admit([&](gate::Gate& gate) { gate.admit_prepare(run_, *known); });
-    connection.gate().admit_call(run_);
+    connection.gate().admit_call(run_, false);
   }
   const SQLRETURN result = timed(forward);
   if (SQL_SUCCEEDED(result)) {
@@ -98,7 +98,7 @@ SQLRETURN Statement::resume(Forward forward) {
 SQLRETURN Statement::read_catalog(Forward forward) {
   const auto turn = connection.take_turn();
   if (!polling_) {
-    admit([&](gate::Gate& gate) { gate.admit_call(run_); });
+    admit([&](gate::Gate& gate) { gate.admit_call(run_, true); });
     unreported_ = true;
   }
   const SQLRETURN result = proceed(forward);

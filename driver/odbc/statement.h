@@ -54,6 +54,14 @@ class Statement : public Handle {
   SQLRETURN fetch(Call call, const SQLULEN* counter = nullptr) {
     return run_.meter.is_on() ? metered_fetch(call, counter) : plain_fetch(call);
   }
+  SQLRETURN get_data(SQLUSMALLINT column, SQLSMALLINT c_type, SQLPOINTER data, SQLLEN capacity,
+                     SQLLEN* length) {
+    const auto get = function(Entry{&Api::SQLGetData, false});
+    const SQLRETURN result =
+        read([&] { return get(target, column, c_type, data, capacity, length); });
+    return run_.meter.counts_tokens() ? meter_value(result, c_type, data, capacity, length)
+                                      : result;
+  }
   SQLRETURN extended_fetch(SQLUSMALLINT direction, SQLLEN offset, SQLULEN* count,
                            SQLUSMALLINT* statuses);
   template <class Call>
@@ -108,7 +116,10 @@ class Statement : public Handle {
   SQLRETURN metered_fetch(Forward forward, const SQLULEN* counter);
   const SQLULEN* block_counter();
   void meter_result(SQLRETURN result);
+  SQLRETURN meter_value(SQLRETURN result, SQLSMALLINT c_type, SQLPOINTER data, SQLLEN capacity,
+                        const SQLLEN* length);
   void meter_failure();
+  SQLRETURN cap();
   Descriptor* descriptor_for(SQLINTEGER attribute);
 
   std::shared_ptr<gate::Known> prepared_;
@@ -130,6 +141,7 @@ class Statement : public Handle {
   bool binds_table_columns_ = false;
   bool scrolls_ = false;  // its rows can be read again after the last
   SQLULEN rows_in_block_ = 0;
+  const SQLULEN* counter_ = nullptr;  // of the fetch under way
 
   gate::Run run_;
 };

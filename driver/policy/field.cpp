@@ -6,6 +6,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -218,6 +219,13 @@ double Field::number(Zero zero) const {
   if (!number) fail_expecting(fmt::format("{}, written like 1.5 or 1500", expected));
   if (*number < 0 || (*number == 0 && zero == Zero::refused)) fail_expecting(expected);
   return *number;
+}
+
+std::uint64_t Field::count(Zero zero) const {
+  constexpr double largest = 1e15;
+  const double value = number(zero);
+  if (value != std::floor(value) || value > largest) fail_expecting("a whole number");
+  return static_cast<std::uint64_t>(value);
 }
 
 Seconds Field::seconds(Zero zero) const {

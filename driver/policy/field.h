@@ -5,6 +5,7 @@
 #include <yaml-cpp/node/node.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +44,7 @@ class Field {
   // A relative one starts at the policy file's folder, wherever the application runs.
   std::string path() const;
   double number(Zero zero) const;
+  std::uint64_t count(Zero zero) const;  // a whole number
   Seconds seconds(Zero zero) const;
   // Where the value, or else the key, stands among `names`, in any letter case.
   std::size_t value_among(std::span<const std::string_view> names) const;
@@ -51,10 +53,10 @@ class Field {
   // Counts towards the limit on what aliases, variables and defaults may expand to.
   void count_bytes(std::size_t bytes) const;
   [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_expecting(std::string_view expected) const;
 
  private:
   Field(std::string key, const YAML::Node& value, const YAML::Mark& where, Source& source);
-  [[noreturn]] void fail_expecting(std::string_view expected) const;
 
   std::string key_;
   YAML::Node value_;

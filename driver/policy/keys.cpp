@@ -31,7 +31,7 @@ Shown as_yaml(const Value& value) {
 }
 
 template <Seconds Settings::*member, Zero zero>
-constexpr Key seconds(std::string_view name) {
+constexpr Key duration(std::string_view name) {
   return {
       name, [](const Field& field, Settings& settings) { settings.*member = field.seconds(zero); },
       [](const Settings& settings) -> Shown { return fmt::to_string((settings.*member).count()); }};
@@ -42,6 +42,16 @@ constexpr Key number(std::string_view name) {
   return {name,
           [](const Field& field, Settings& settings) { settings.*member = field.number(zero); },
           [](const Settings& settings) -> Shown { return fmt::to_string(settings.*member); }};
+}
+
+template <std::uint64_t Settings::*member>
+constexpr Key cap(std::string_view name) {
+  return {
+      name,
+      [](const Field& field, Settings& settings) { settings.*member = field.count(Zero::allowed); },
+      [](const Settings& settings) {
+        return settings.*member > 0 ? Shown(fmt::to_string(settings.*member)) : std::nullopt;
+      }};
 }
 
 // `names` are in the order of the enumeration.
@@ -85,6 +95,37 @@ constexpr Key audit{"audit",
                     },
                     [](const Settings& settings) { return as_yaml(settings.audit); }};
 
+constexpr Key budgets{
+    "budgets",
+    [](const Field& field, Settings& settings) { settings.budgets = read_budgets(field); },
+    [](const Settings& settings) {
+      return settings.budgets.empty() ? std::nullopt : Shown(show(settings.budgets));
+    }};
+
+constexpr Key approvals{
+    "approvals",
+    [](const Field& field, Settings& settings) { settings.approvals = read_approvals(field); },
+    [](const Settings& settings) {
+      return settings.approvals ? Shown(show(*settings.approvals)) : std::nullopt;
+    }};
+
+constexpr Key ledger{"ledger",
+                     [](const Field& field, Settings& settings) {
+                       const std::string text = field.text();
+                       if (!is_redis_url(text) && text.find("://") != std::string::npos)
+                         field.fail("'ledger' must be a file, or start with redis:// or rediss://");
+                       settings.ledger = is_redis_url(text) ? text : field.path();
+                     },
+                     [](const Settings& settings) {
+                       std::string shown = settings.ledger;
+                       if (const auto at = shown.rfind('@');
+                           is_redis_url(shown) && at != std::string::npos) {
+                         const auto login = shown.find("//") + 2;
+                         shown.replace(login, at - login, "(hidden)");
+                       }
+                       return as_yaml(shown);
+                     }};
+
 constexpr std::array<std::string_view, 2> mode_names = {"enforce", "observe"};
 constexpr std::array<std::string_view, 4> engine_names = {"auto", "sqlserver", "postgresql",
                                                           "none"};
@@ -97,13 +138,18 @@ constexpr Key keys[] = {
     choice<&Settings::engine, engine_names>("engine"),
     choice<&Settings::unpriced, unpriced_names>("unpriced"),
     allow_procedures,
-    seconds<&Settings::max_seconds, Zero::allowed>("max_seconds"),
-    seconds<&Settings::leash_seconds, Zero::allowed>("leash_seconds"),
-    seconds<&Settings::pricing_seconds, Zero::refused>("pricing_seconds"),
-    seconds<&Settings::cache_seconds, Zero::allowed>("cache_seconds"),
+    duration<&Settings::max_seconds, Zero::allowed>("max_seconds"),
+    duration<&Settings::leash_seconds, Zero::allowed>("leash_seconds"),
+    duration<&Settings::pricing_seconds, Zero::refused>("pricing_seconds"),
+    duration<&Settings::cache_seconds, Zero::allowed>("cache_seconds"),
     audit,
     choice<&Settings::audit_sql, audit_sql_names>("audit_sql"),
     number<&Settings::audit_max_mb, Zero::allowed>("audit_max_mb"),
+    cap<&Settings::max_rows>("max_rows"),
+    cap<&Settings::max_result_tokens>("max_result_tokens"),
+    budgets,
+    approvals,
+    ledger,
 };
 
 constexpr auto key_names = [] {

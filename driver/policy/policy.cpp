@@ -24,6 +24,13 @@ void refuse_if_setting(const Field& field) {
   }
 }
 
+void require_ledger(const Field& block, const Settings& settings) {
+  if (settings.ledger.empty() && (!settings.budgets.empty() || settings.approvals)) {
+    block.fail(fmt::format("{} has budgets or approvals, which need a 'ledger'",
+                           quoted_name(block.key())));
+  }
+}
+
 Settings read_entry(const Field& entry, Settings settings) {
   refuse_if_setting(entry);
   for (const std::string& inherited : settings.allow_procedures) {
@@ -31,6 +38,7 @@ Settings read_entry(const Field& entry, Settings settings) {
   }
   settings.entry = entry.key();
   read_settings(entry, settings);
+  require_ledger(entry, settings);
   settings.hash = hash_of(settings);
   return settings;
 }
@@ -54,6 +62,7 @@ Policy Policy::parse(std::string_view yaml, std::string path, Variables& variabl
     refuse_if_setting(section);
     if (section.key_among(section_names) == defaults_section) {
       read_settings(section, policy.defaults);
+      require_ledger(section, policy.defaults);
     } else {
       dsns = &section;
     }

@@ -1,10 +1,12 @@
 // What the policy file says about one DSN. docs/policy.md describes each key.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "policy/budget.h"
 #include "support/process.h"
 
 namespace costfence::policy {
@@ -13,6 +15,10 @@ enum class Mode { enforce, observe };
 enum class AuditSql { masked, full };
 enum class Unpriced { refuse, allow };
 enum class Engine { automatic, sqlserver, postgresql, none };
+
+inline bool is_redis_url(std::string_view ledger) {
+  return ledger.starts_with("redis://") || ledger.starts_with("rediss://");
+}
 
 struct Settings {
   std::string entry;  // its name under `dsns`, or empty for `defaults` alone
@@ -33,6 +39,12 @@ struct Settings {
   std::string audit;  // a file, "stderr", or empty for none
   AuditSql audit_sql = AuditSql::masked;
   double audit_max_mb = 256;  // zero is no limit
+
+  std::uint64_t max_rows = 0;  // zero is no cap, here and below
+  std::uint64_t max_result_tokens = 0;
+  std::vector<Budget> budgets;
+  std::optional<Approvals> approvals;
+  std::string ledger;  // a file, or a URL that may hold a password
 
   bool observes() const { return mode == Mode::observe; }
   bool operator==(const Settings&) const = default;

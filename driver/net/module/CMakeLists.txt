@@ -1,0 +1,16 @@
+find_package(CURL REQUIRED)
+find_library(HIREDIS_LIBRARY hiredis REQUIRED)
+find_library(HIREDIS_TLS_LIBRARY hiredis_ssl)
+find_package(OpenSSL QUIET)
+
+add_library(costfence-net MODULE entry.cpp http.cpp redis.cpp)
+target_include_directories(costfence-net PRIVATE ../..)
+target_link_libraries(costfence-net PRIVATE CURL::libcurl ${HIREDIS_LIBRARY})
+if(HIREDIS_TLS_LIBRARY AND OpenSSL_FOUND)
+  target_compile_definitions(costfence-net PRIVATE COSTFENCE_REDIS_TLS)
+  target_link_libraries(costfence-net PRIVATE ${HIREDIS_TLS_LIBRARY} OpenSSL::SSL)
+endif()
+target_link_options(costfence-net PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(costfence-net PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/odbc)
+install(TARGETS costfence-net LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/odbc)
