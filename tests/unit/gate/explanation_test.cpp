@@ -24,7 +24,7 @@ Explanation refuse(plan::Plan plan, double limit, const plan::FactSource& facts 
   settings.max_cost = limit;
   Verdict verdict{.decision = Decision::over_limit, .cost = plan.cost};
   verdict.plan = std::make_shared<plan::Plan>(std::move(plan));
-  return explain(verdict, settings, facts, again);
+  return explain(verdict, settings, facts, again ? refused_before : "");
 }
 
 void expect_whole(const Explanation& explanation) {
