@@ -70,7 +70,8 @@ SQLRETURN own_field(const Diagnostics::Report& report, bool wide, SQLSMALLINT nu
   if (field == SQL_DIAG_ROW_NUMBER) return put_number(value, SQLLEN{SQL_NO_ROW_NUMBER});
   if (field == SQL_DIAG_COLUMN_NUMBER) return put_number(value, SQLINTEGER{SQL_NO_COLUMN_NUMBER});
   const auto text = text_field(record, field);
-  return text ? put(*text) : SQL_ERROR;
+  if (!text) return SQL_ERROR;
+  return put(*text);
 }
 
 // Calls `own` with our records if there are any, and otherwise the target.

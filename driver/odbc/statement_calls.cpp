@@ -40,7 +40,8 @@ SQLRETURN set_parameter_count(COSTFENCE_ENTRY(SQLParamOptions) entry, SQLHSTMT r
 // Another thread may be inside the statement, so its diagnostics are left alone.
 SQLRETURN cancel(COSTFENCE_ENTRY(SQLCancel), SQLHSTMT raw) {
   auto* const statement = handle_of<Statement>(raw);
-  return statement != nullptr ? statement->cancel() : SQL_INVALID_HANDLE;
+  if (statement == nullptr) return SQL_INVALID_HANDLE;
+  return statement->cancel();
 }
 
 SQLRETURN cancel_handle(COSTFENCE_ENTRY(SQLCancelHandle) entry, SQLSMALLINT type, SQLHANDLE raw) {
