@@ -148,8 +148,8 @@ Ruling Gate::rule(Run& run, const Known& known, const sql::Parameters& parameter
 
 void Gate::start(Run& run, const policy::Settings& settings, Seconds limit) {
   run.limit = settings.observes() ? Seconds{0} : limit;
-  if (!settings.observes())
-    run.meter.set_caps(run.verdict.metadata ? 0 : settings.max_rows, settings.max_result_tokens);
+  run.meter.set_caps(settings.observes() || run.verdict.metadata ? 0 : settings.max_rows,
+                     settings.observes() ? 0 : settings.max_result_tokens);
   run.may_be_cut_short = run.has_one_result() && !(run.reading && run.reading->writes) &&
                          !transaction_.is_implicit() && !transaction_.is_open();
   run.began_in_transaction = transaction_.is_open();

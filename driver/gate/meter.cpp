@@ -12,10 +12,10 @@ void Meter::on_end(std::function<void(const Tally&)> listener) {
 }
 
 void Meter::set_caps(std::uint64_t rows, std::uint64_t tokens) {
-  if (rows > 0) max_rows_ = rows;
-  if (tokens > 0) max_bytes_ = tokens * bytes_for_each_token;
-  counts_tokens_ |= tokens > 0;
-  on_ |= rows > 0 || tokens > 0;
+  max_rows_ = rows > 0 ? rows : no_cap;
+  max_bytes_ = tokens > 0 ? tokens * bytes_for_each_token : no_cap;
+  counts_tokens_ = tokens > 0 || (counts_tokens_ && !listeners_.empty());
+  on_ = rows > 0 || tokens > 0 || !listeners_.empty();
 }
 
 std::pair<std::uint64_t, std::string_view> Meter::cap_met() const {
@@ -56,8 +56,10 @@ void Meter::end(Ending ending) noexcept {
     }
   }
   listeners_.clear();
-  max_rows_ = max_bytes_ = no_cap;
-  on_ = counts_tokens_ = capped_ = false;
+  // The caps stay until the next execution: results can follow an error, or what seemed the last.
+  counts_tokens_ = max_bytes_ != no_cap;
+  on_ = counts_tokens_ || max_rows_ != no_cap;
+  capped_ = false;
 }
 
 }  // namespace costfence::gate

@@ -27,8 +27,12 @@ sql::Diagnostic cap_message(const Run& run) {
   return refusal(
       Code::over_cap,
       fmt::format("Cut short: the statement ran, but its result is over the cap of {} {}, so what "
-                  "you have of it is incomplete{}",
-                  cap, unit, writes ? ". Its writes were all made: do not send them again" : ""),
+                  "you have of it is incomplete{}{}",
+                  cap, unit,
+                  run.has_one_result()
+                      ? ""
+                      : ". Any later statements ran too, and their results were discarded",
+                  writes ? ". Any writes were made in full: do not send them again" : ""),
       {"more was selected than may be returned at once",
        fmt::format("aggregate (COUNT, SUM, GROUP BY) or filter in SQL{}",
                    unit == "rows" ? "" : ", or select fewer or shorter columns")});

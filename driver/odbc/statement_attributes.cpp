@@ -50,6 +50,10 @@ SQLRETURN Statement::set_attribute(SetAttribute entry, SQLINTEGER id, SQLPOINTER
 SQLRETURN Statement::get_attribute(GetAttribute entry, SQLINTEGER id, SQLPOINTER value,
                                    SQLINTEGER capacity, SQLINTEGER* length) {
   const SQLRETURN result = call(entry, id, value, capacity, length);
+  if (id == SQL_ATTR_ROWS_FETCHED_PTR && value != nullptr && SQL_SUCCEEDED(result)) {
+    auto& counter = *static_cast<SQLULEN**>(value);
+    if (counter == &rows_in_block_) counter = nullptr;  // the meter's own
+  }
   Descriptor* const descriptor = descriptor_for(id);
   if (descriptor != nullptr && value != nullptr && SQL_SUCCEEDED(result)) {
     auto& handle = *static_cast<SQLHDESC*>(value);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "gate/refusal.h"
 #include "gate/stop_message.h"
 #include "odbc/c_types.h"
 #include "odbc/connection.h"
@@ -12,23 +13,35 @@ namespace {
 
 using gate::Ending;
 
-// What one value put into the application's buffer. A UTF-16 unit counts as one byte, so that a
-// result weighs the same through either width.
+// Wide text weighs what it would in UTF-8, so that a result is the same through either width.
+std::size_t utf8_bytes(const char* data, std::size_t units, bool until_terminator) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < units; ++i) {
+    SQLWCHAR unit = 0;
+    std::memcpy(&unit, data + i * sizeof unit, sizeof unit);  // row-wise buffers may be unaligned
+    if (unit == 0 && until_terminator) break;
+    const bool surrogate = unit >= 0xD800 && unit <= 0xDFFF;
+    bytes += unit < 0x80 ? 1 : unit < 0x800 || surrogate ? 2 : 3;
+  }
+  return bytes;
+}
+
+// What one value put into the application's buffer.
 std::size_t delivered_bytes(SQLSMALLINT c_type, const char* data, SQLLEN capacity,
                             std::optional<SQLLEN> length) {
-  constexpr std::size_t unknown_type = 8;
   if (length == SQL_NULL_DATA || data == nullptr) return 0;
+  const auto room = static_cast<std::size_t>(std::max<SQLLEN>(capacity, 0));
+  // Without a length, or with SQL_NO_TOTAL, the buffer may be full.
+  const std::size_t stated = length.value_or(-1) < 0 ? room : static_cast<std::size_t>(*length);
+  const auto characters = [&](std::size_t unit) {
+    return room < unit ? 0 : std::min(stated / unit, room / unit - 1);  // but for the terminator
+  };
+  if (c_type == SQL_C_WCHAR) return utf8_bytes(data, characters(sizeof(SQLWCHAR)), !length);
+  if (c_type == SQL_C_CHAR) return length ? characters(1) : strnlen(data, characters(1));
   if (const std::size_t size = fixed_size(c_type)) return size;
-  const bool text = c_type == SQL_C_CHAR || c_type == SQL_C_WCHAR;
-  const std::size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1;
-  const std::size_t room = static_cast<std::size_t>(std::max<SQLLEN>(capacity, 0)) / unit;
-  if (!length && c_type == SQL_C_CHAR) return strnlen(data, room);
-  if (!text && c_type != SQL_C_BINARY && length.value_or(-1) < 0) return unknown_type;
-  // Text leaves room for its terminator. A fixed type that we cannot name needs no capacity.
-  const std::size_t most = text ? room - std::min<std::size_t>(room, 1)
-                           : c_type == SQL_C_BINARY || room > 0 ? room
-                                                                : unknown_type;
-  return length.value_or(-1) < 0 ? most : std::min(static_cast<std::size_t>(*length) / unit, most);
+  if (c_type == SQL_C_BINARY || (length && room > 0)) return std::min(stated, room);
+  constexpr std::size_t unknown_type = 8;  // of fixed size, since it needs no capacity or length
+  return unknown_type;
 }
 
 std::size_t bound_bytes(const Bindings& bindings, std::size_t rows) {
@@ -124,15 +137,20 @@ SQLRETURN Statement::cap() {
   run_.meter.capped();
   // Closing early cancels the rest, which could undo a write or drop later statements.
   if (!run_.may_be_cut_short) {
-    SQLRETURN result = SQL_SUCCESS;
-    while (SQL_SUCCEEDED(result) || result == SQL_STILL_EXECUTING) result = more_results();
-    if (stop_) return result;
-    if (result == SQL_ERROR) {
-      // The later statement's own error matters more, and is an error all the same.
+    // A batch goes on after most errors, but a broken connection reports one for ever.
+    constexpr int most_errors = 100;
+    int errors = 0;
+    for (SQLRETURN result = SQL_SUCCESS; result != SQL_NO_DATA && errors < most_errors;) {
+      result = more_results();
+      if (stop_) return result;
+      if (result >= SQL_SUCCESS || ++errors > 1) continue;
+      // The statement's own error matters more, and is an error all the same.
       keep_fleeting_diagnostics(type);
       const auto kept = diagnostics.get();
       error = kept ? kept->records.front() : target::last_error(*api, type, target).first();
     }
+    // Microsoft's driver reports a cancelled SQLMoreResults as a clean end.
+    if (run_.cancelled && errors == 0) error = gate::own_error("HY008", "Operation canceled.");
   }
   api->SQLFreeStmt(target, SQL_CLOSE);
   cursor_closed();

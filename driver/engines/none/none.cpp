@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engines/common_advice.h"
+#include "engines/none/metadata.h"
 #include "engines/postgresql/lexer.h"
 #include "engines/shape.h"
 
@@ -10,11 +11,27 @@ namespace costfence::engines::none {
 namespace {
 
 // The dialect is not known, so only a text of a few plain words is taken for what it seems.
-bool is_transaction_control(const sql::Tokens& tokens, sql::Range statement) {
-  const bool plain = std::ranges::all_of(tokens.source(), [](char c) {
+bool is_plain(const sql::Tokens& tokens, std::string_view punctuation) {
+  return std::ranges::all_of(tokens.source(), [&](char c) {
     return is_digit(c) || (to_upper(c) >= 'A' && to_upper(c) <= 'Z') ||
-           std::string_view("_\"`,; \t\r\n").find(c) != std::string_view::npos;
+           std::string_view("_; \t\r\n").find(c) != std::string_view::npos ||
+           punctuation.find(c) != std::string_view::npos;
   });
+}
+
+// One name and one value, which leaves no room for a query or a second statement.
+bool is_setting(const sql::Tokens& tokens, sql::Range statement) {
+  if (!tokens.is(0, "SET") || !is_plain(tokens, "='.,:")) return false;
+  std::size_t words = 0;
+  for (std::size_t i = 1; i < statement.end; ++i) {
+    words += !tokens.is(i, '=') && !tokens.is_any(i, {"SESSION", "LOCAL", "TO", "ZONE",
+                                                      "TRANSACTION", "ISOLATION", "LEVEL"});
+  }
+  return words <= 2;
+}
+
+bool is_transaction_control(const sql::Tokens& tokens, sql::Range statement) {
+  const bool plain = is_plain(tokens, "\"`,");
   if (!plain || !tokens.is_any(0, {"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SAVEPOINT",
                                    "SAVE", "RELEASE"}))
     return false;
@@ -58,8 +75,13 @@ class None final : public Engine {
     reading->statements = statements.size();
     reading->may_return_more = !kept || tokens.contain(tokens.all(), {"CALL", "EXEC", "EXECUTE"});
     if (statements.size() != 1) return reading;
-    if (is_ping(tokens, statements.front())) reading->work = Work::ping;
-    if (!is_transaction_control(tokens, statements.front())) return reading;
+    if (is_metadata(tokens, statements.front(), dbms_)) {
+      reading->work = is_ping(tokens, statements.front()) ? Work::ping : Work::metadata;
+      reading->writes = false;
+    }
+    if (!is_transaction_control(tokens, statements.front()) &&
+        !is_setting(tokens, statements.front()))
+      return reading;
 
     reading->work = Work::control;
     reading->writes = false;

@@ -9,6 +9,7 @@
 
 #include "engines/postgresql/explain_costs.h"
 #include "engines/postgresql/explain_expression.h"
+#include "engines/postgresql/functions.h"
 #include "engines/postgresql/lexer.h"
 #include "engines/shape.h"
 
@@ -178,19 +179,29 @@ class Reader {
     share_out_costs(nodes, stated_);
     if (!scope_tables_.empty()) read_conditions();
     for (Node& node : nodes) node.rows_read = std::max(node.rows_read, node.rows);
-    const auto of_catalog = [](const Node& node) {
-      return node.table || node.kind == Kind::function;
-    };
-    plan_.metadata =
-        may_be_metadata_ && (reads_catalog_ || std::ranges::all_of(nodes, [&](const Node& node) {
-                               return node.rows <= 1 && !of_catalog(node);
-                             }));
+    plan_.metadata = may_be_metadata_ &&
+                     (reads_catalog_ ? !calls_busy_builtin(statement_) : is_one_constant_row());
     plan_.statements = 1;
     plan_.folds_case = true;
     return std::move(plan_);
   }
 
  private:
+  // A view hides a call from the text, and inlining hides one from the plan, so both are read.
+  bool is_one_constant_row() const {
+    const auto constant = [](const Node& node) {
+      return node.rows <= 1 && !node.table && node.kind != Kind::function;
+    };
+    const auto harmless = [](pugi::xml_node element) {
+      for (const pugi::xml_node item : element.child("Output").children()) {
+        if (!calls_only_harmless(item.child_value())) return false;
+      }
+      return calls_only_harmless(field(element, "One-Time-Filter"));
+    };
+    return std::ranges::all_of(plan_.nodes, constant) && calls_only_harmless(statement_) &&
+           std::ranges::all_of(elements_, harmless);
+  }
+
   std::size_t add_operator(pugi::xml_node element, std::optional<std::size_t> parent) {
     const std::size_t index = plan_.nodes.size();
     if (index == plan::max_operators)
