@@ -42,6 +42,7 @@ std::string when_it_resets(const ledger::Holder& holder) {
 
 std::string shown(const sql::Value& value) {
   if (value.state == sql::Value::State::null) return "NULL";
+  if (value.state == sql::Value::State::unknown) return "OUTPUT";
   return value.state == sql::Value::State::bytes ? fmt::format("0x{}", sql::to_hex(value.data))
                                                  : enclose(value.data, '\'', '\'');
 }
@@ -58,7 +59,8 @@ Bookkeeper::Bookkeeper(const policy::Settings& settings, const ledger::Identity&
       store_(ledger::store_at(settings.ledger)),
       accounts_(ledger::accounts_for(settings, identity, ledger::now())) {}
 
-// The agent, the text and every value. None where a value cannot be seen, and so not vouched for.
+// The agent, the text, and every value with its type. None where a value cannot be seen, and so
+// not vouched for.
 std::optional<std::string> Bookkeeper::statement_subject() const {
   std::string bytes = fmt::format(
       "{}:{}{}:{}{}:{}{}:{}", settings_.entry.size(), lower(settings_.entry), identity_.dsn.size(),
@@ -70,7 +72,8 @@ std::optional<std::string> Bookkeeper::statement_subject() const {
           return value.state == sql::Value::State::unknown && !value.output;
         }))
       return std::nullopt;
-    for (const sql::Value& value : values) bytes += fmt::format("{},", shown(value));
+    for (const sql::Value& value : values)
+      bytes += fmt::format("{}:{},", static_cast<int>(value.type), shown(value));
     bytes += ';';
   }
   if (bytes.size() > max_subject_bytes) return std::nullopt;
@@ -84,8 +87,7 @@ bool Bookkeeper::is_approved() {
                            ? statement_subject()
                            : std::nullopt;
   auto found = subject ? ledger::Requests(store_).find(*subject) : std::nullopt;
-  if (!found || found->state != State::approved || run_.verdict.cost >= 2 * found->cost.value_or(0))
-    return false;
+  if (!found || !found->permits(run_.verdict.cost)) return false;
   request_ = std::move(found);
   return true;
 }
@@ -198,17 +200,13 @@ void Bookkeeper::refuse(const ledger::Shortfall& shortfall, const ledger::Amount
 }
 
 std::string Bookkeeper::ask(Request wanted) {
-  constexpr std::size_t max_reason_bytes = 120;
-  constexpr std::size_t max_sets_shown = 20;
   wanted.dsn = identity_.dsn.empty() ? settings_.entry : identity_.dsn;
   wanted.entry = settings_.entry;
   wanted.agent = identity_.agent;
   wanted.run = identity_.run;
   wanted.intent = audit::intent_of(sent_.tokens());
   wanted.sql = sent_.text.substr(0, max_subject_bytes);
-  for (std::size_t set = 0;
-       set < std::min(parameters_.sets, max_sets_shown) && sent_.markers > 0 && !wanted.top_up;
-       ++set) {
+  for (std::size_t set = 0; set < parameters_.sets && sent_.markers > 0 && !wanted.top_up; ++set) {
     for (const sql::Value& value : parameters_.read(set, sent_.markers))
       wanted.values.push_back(shown(value));
   }
@@ -224,7 +222,8 @@ std::string Bookkeeper::ask(Request wanted) {
   request_ = std::move(request);
   if (request_->state != State::denied)
     return fmt::format("A person can approve request {}; resend it then", request_->id);
-  std::string reason = one_line(request_->reason, max_reason_bytes);
+  std::string reason = one_line(request_->reason, ledger::max_reason_bytes);
+  std::erase_if(reason, [](char c) { return (c & 0xC0) == 0x80; });  // one ? for each character
   std::ranges::replace_if(
       reason, [](char c) { return !is_ascii(c); }, '?');
   return fmt::format("A person denied request {}: {}", request_->id, reason);

@@ -101,6 +101,14 @@ std::optional<Request> live_request(const std::optional<std::string>& record,
 
 }  // namespace
 
+bool Request::permits(double cost_now) const {
+  return state == State::approved && !top_up && cost_now < 2 * cost.value_or(0);
+}
+
+void Request::start_lifetime() {
+  expires = now() + lifetime + std::chrono::seconds(1);  // now() rounds down
+}
+
 std::string_view name_of(State state) { return state_names.at(static_cast<std::size_t>(state)); }
 
 std::optional<Request> Requests::find(const std::string& subject) {
@@ -111,11 +119,12 @@ Requests::Filed Requests::file(Request wanted) {
   const std::string key = short_hash(wanted.subject);
   wanted.id = fmt::format("{:08x}", std::random_device()());
   wanted.created = now();
-  wanted.expires = wanted.created + wanted.lifetime + std::chrono::seconds(1);  // now() rounds down
+  wanted.start_lifetime();
   while (true) {
     const auto record = store_.get(key);
+    // An approval may have come since the caller looked for one.
     if (auto earlier = live_request(record, wanted.subject);
-        earlier && earlier->state != State::approved)
+        earlier && (earlier->state != State::approved || earlier->permits(wanted.cost.value_or(0))))
       return {std::move(*earlier), false};
     if (store_.replace(key, record, encode(wanted), wanted.expires))
       return {std::move(wanted), true};

@@ -10,6 +10,9 @@
 
 namespace costfence::ledger {
 
+// Of a denial's reason, which has to fit in a refusal.
+constexpr std::size_t max_reason_bytes = 120;
+
 struct Request {
   enum class State : std::uint8_t { pending, approved, denied, used };
   struct TopUp {
@@ -42,6 +45,10 @@ struct Request {
   std::string decided_by;
   std::string reason;             // for a denial
   std::optional<double> seconds;  // the approved statement's time limit
+
+  // Whether this lets its statement run at today's cost, which must not have doubled.
+  bool permits(double cost_now) const;
+  void start_lifetime();
 };
 
 std::string_view name_of(Request::State state);
@@ -58,7 +65,8 @@ class Requests {
     Request request;
     bool is_new;
   };
-  // Files `wanted`, unless a request on its subject is pending or denied. Fills in id and times.
+  // Files `wanted`, unless a request on its subject is pending, denied or still permits it. Fills
+  // in id and times.
   Filed file(Request wanted);
 
   // Moves a request on from the state in which it was read. False if someone else came first.

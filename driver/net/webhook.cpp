@@ -31,6 +31,12 @@ struct Post {
   int attempts = 0;
 };
 
+void log_undelivered(std::string_view fault) {
+  log::error(fmt::format(
+      "a request for approval did not reach the webhook ({}); costfence approvals lists it",
+      fault));
+}
+
 // Returns how long to wait before the next attempt, if there is to be one.
 std::optional<Seconds> attempt(Post& post) {
   std::string fault;
@@ -46,9 +52,7 @@ std::optional<Seconds> attempt(Post& post) {
     fault = error.what();
   }
   if (may_pass && post.attempts < max_attempts) return pause;
-  log::error(fmt::format(
-      "a request for approval did not reach the webhook ({}); costfence approvals lists it",
-      fault));
+  log_undelivered(fault);
   return std::nullopt;
 }
 
@@ -94,6 +98,7 @@ class Courier {
     if (std::exchange(exiting_, true)) return;
     changed_.notify_all();
     changed_.wait_for(lock, patience_at_exit, [this] { return !running_; });
+    if (running_ || !waiting_.empty()) log_undelivered("the program ended first");
   }
 
   std::mutex mutex_;
