@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <system_error>
 
@@ -12,6 +13,8 @@
 #include "cli/doctor/doctor.h"
 #include "cli/explain/explain.h"
 #include "cli/install/install.h"
+#include "cli/ledger/approvals.h"
+#include "cli/ledger/budget.h"
 #include "cli/manual/manual.h"
 #include "cli/report/report.h"
 #include "cli/terminal.h"
@@ -214,6 +217,101 @@ void add_report(CLI::App& app, ExitStatus& status) {
   command.callback([options, &status] { status = report(*options); });
 }
 
+std::string check_count(const std::string& text) {
+  const double count = parse_number(text).value_or(-1);
+  return count >= 0 && count <= 1e15 && count == std::floor(count) ? "" : "give a whole number";
+}
+
+std::string check_time_limit(const std::string& text) {
+  const double seconds = parse_number(text).value_or(0);
+  return seconds > 0 && seconds <= 86400 ? "" : "give a number above 0, and 86400 at the most";
+}
+
+CLI::Option* add_name(CLI::App& command, const char* flag, std::string& value, const char* help) {
+  return command.add_option(flag, value, help)->type_name("NAME")->check(check_not_empty);
+}
+
+template <class Options>
+CLI::App& add_ledger_command(CLI::App& parent, const char* name, const char* summary,
+                             const std::shared_ptr<Options>& options,
+                             ExitStatus (*action)(const Options&), ExitStatus& status) {
+  CLI::App& command = *parent.add_subcommand(name, summary);
+  add_name(command, "--dsn", options->dsn, "Only this DSN, or this entry of the policy");
+  command.add_flag("--json", options->json, "Print one JSON object");
+  command.callback([options, action, &status] { status = action(*options); });
+  return command;
+}
+
+void add_budget(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<BudgetOptions>();
+  CLI::App& budget = *app.add_subcommand("budget", "Show, charge or reset what agents have spent");
+  budget.require_subcommand(1);
+  budget.footer("Example:\n  costfence budget show --agent planner");
+
+  CLI::App& charge = add_ledger_command(budget, "charge", "Add the tokens that the model spent",
+                                        options, charge_budget, status);
+  add_name(charge, "--agent", options->agent, "As in CostFenceAgent")->required();
+  add_name(charge, "--run", options->run, "As in CostFenceRun");
+  charge.add_option("--tokens", options->tokens, "How many")
+      ->type_name("N")
+      ->required()
+      ->check(check_count);
+  charge.footer(R"(Example:
+  costfence budget charge --dsn analytics --agent planner --run task-7 --tokens 1800)");
+
+  CLI::App& show = add_ledger_command(budget, "show", "Show what is spent of each budget", options,
+                                      show_budgets, status);
+  add_name(show, "--agent", options->agent, "Only what this agent draws on");
+  add_name(show, "--run", options->run, "Only what this run draws on");
+  show.footer("Example:\n  costfence budget show --agent planner --run task-7 --json");
+
+  CLI::App& reset = add_ledger_command(budget, "reset", "Forget what was spent, and any top-up",
+                                       options, reset_budgets, status);
+  CLI::App& which = *reset.add_option_group("Which", "The budgets to reset");
+  which.require_option(1, 2);
+  auto* const all = which.add_flag("--all")->description("Every one, the shared ones too");
+  add_name(which, "--agent", options->agent, "This agent's own")->excludes(all);
+  add_name(which, "--run", options->run, "This run's own")->excludes(all);
+  reset.footer(R"(Example:
+  costfence budget reset --agent planner --run task-7
+
+Exit status: 0 done, 1 nothing matched, 2 it could not be done.)");
+}
+
+void add_approvals(CLI::App& app, ExitStatus& status) {
+  const auto options = std::make_shared<ApprovalOptions>();
+  CLI::App& list = add_ledger_command(app, "approvals", "List the requests that wait for a person",
+                                      options, list_approvals, status);
+  list.add_flag("--all", options->all, "List those already decided too");
+  list.footer("Example:\n  costfence approvals --dsn analytics");
+
+  const auto add_decision = [&](const char* name, const char* summary, auto action,
+                                const char* examples) -> CLI::App& {
+    CLI::App& command = add_ledger_command(app, name, summary, options, action, status);
+    command.add_option("ID", options->id, "The request")->required()->check(check_not_empty);
+    command.footer(fmt::format(
+        "{}\n\nExit status: 0 done, 1 no such request is waiting, 2 it could not be done.",
+        examples));
+    return command;
+  };
+  CLI::App& yes =
+      add_decision("approve", "Let a refused statement run once, or top up a budget", approve,
+                   "Examples:\n  costfence approve 5f3a9c1e --seconds 300\n"
+                   "  costfence approve 07be44d2 --amount 10");
+  yes.add_option("--seconds", options->seconds, "The statement's time limit, for max_seconds")
+      ->type_name("N")
+      ->check(check_time_limit);
+  yes.add_option("--amount", options->amount, "The top-up; by default, what the request states")
+      ->type_name("N")
+      ->check(check_cost);
+  add_decision("deny", "Turn a request down, and tell the agent why", deny,
+               "Example:\n  costfence deny 5f3a9c1e --reason \"Use dbo.daily_sales instead\"")
+      .add_option("--reason", options->reason, "What the agent reads on its next try")
+      ->type_name("TEXT")
+      ->required()
+      ->check(check_not_empty);
+}
+
 ExitStatus run(int argc, char** argv) {
   ExitStatus status = ExitStatus::fine;
   CLI::App app("The operator's tools for CostFence, the ODBC driver that refuses costly SQL",
@@ -227,6 +325,8 @@ ExitStatus run(int argc, char** argv) {
   add_doctor(app, status);
   add_generate(app);
   add_report(app, status);
+  add_budget(app, status);
+  add_approvals(app, status);
   app.footer("Example:\n  costfence explain --plan slow.sqlplan --max-cost 50");
   try {
     app.parse(argc, argv);

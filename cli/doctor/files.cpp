@@ -9,6 +9,9 @@
 #include <filesystem>
 #include <system_error>
 
+#include "cli/ledger/entries.h"
+#include "ledger/store.h"
+#include "net/module.h"
 #include "policy/live_settings.h"
 #include "support/text.h"
 
@@ -20,9 +23,7 @@ bool is_guarded(const std::string& dsn) {
 }
 
 // Opening it would create it, and as a user that the application may not be.
-Finding audit_log(const std::string& path) {
-  if (path.empty()) return {Status::skipped, "the policy names none"};
-  if (path == "stderr") return ok("goes to the application's standard error");
+Finding writable_file(const std::string& path) {
   expect(!std::filesystem::is_directory(path), path + " is a folder");
   const bool exists = std::filesystem::exists(path);
   const std::string tested = exists ? path : std::filesystem::path(path).remove_filename().string();
@@ -33,6 +34,25 @@ Finding audit_log(const std::string& path) {
   if (geteuid() != 0) return ok(detail + " by this user");
   return {Status::warning, detail + " by root, which says little of other users",
           "run the doctor as the application's user"};
+}
+
+Finding audit_log(const std::string& path) {
+  if (path.empty()) return {Status::skipped, "the policy names none"};
+  if (path == "stderr") return ok("goes to the application's standard error");
+  return writable_file(path);
+}
+
+Finding usable_ledger(const policy::Settings& settings) {
+  const bool is_file = !policy::is_redis_url(settings.ledger);
+  Finding finding = is_file ? writable_file(settings.ledger) : ok("the Redis server answers");
+  // A reservation on no account takes a statement's way, and spends nothing.
+  if (ledger_exists(settings)) ledger::store_at(settings.ledger).reserve({}, {});
+  return finding;
+}
+
+Finding webhook_client() {
+  net::module();
+  return ok("the network module loads; nothing was sent");
 }
 
 Finding policy_entries(const policy::Policy& policy, const policy::Settings& own) {
@@ -122,6 +142,14 @@ std::optional<policy::Settings> test_policy(Report& report, const odbc::Setup& s
   const policy::Settings settings = *live->current();
   report.test("audit log", "make its folder, and let the application's user write there",
               [&] { return audit_log(settings.audit); });
+  if (!settings.ledger.empty()) {
+    report.test("ledger",
+                "let the application's user write the file and its folder, or check the Redis "
+                "server and its URL; until then, statements get error 90003",
+                [&] { return usable_ledger(settings); });
+  }
+  if (settings.approvals && !settings.approvals->webhook.empty())
+    report.test("webhook", "install libcostfence-net.so, libcurl and hiredis", webhook_client);
   report.test("policy entries",
               "correct or remove each name, unless a connection string's CostFencePolicy uses it",
               [&] { return policy_entries(live->policy(), settings); });
