@@ -1,5 +1,7 @@
 #include "engines/shape.h"
 
+#include <utility>
+
 namespace costfence::engines {
 namespace {
 
@@ -93,13 +95,22 @@ bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters) {
     const bool plain = tokens.is_name(i) || tokens.text(i).find_first_of(".,*`[]") == 0;
     if (!plain || tokens.is_any(i, {"DISTINCT", "PERCENT", "INTO", "CASE", "SELECT"})) return false;
   }
-  // The table's name and an alias, however they are quoted.
+  // The table's name and an alias. Some quotes are tokens of their own to a lexer of another
+  // dialect.
   std::size_t names = 0;
-  for (++i; i < tokens.size() && !tokens.is(i, "LIMIT") && !tokens.is(i, ';'); ++i) {
-    if (!tokens.is_name(i) && tokens.text(i).find_first_of(".`[]") != 0) return false;
-    if (tokens.is_name(i) && !tokens.is(i, "AS") && !tokens.is(i - 1, '.') &&
-        !tokens.is(i - 2, '.'))
-      ++names;
+  bool after_dot = false;
+  for (++i; i < tokens.size() && !tokens.is_any(i, {"LIMIT", "FETCH"}) && !tokens.is(i, ';'); ++i) {
+    if (tokens.is_name(i)) {
+      if (!std::exchange(after_dot, false) && !tokens.is(i, "AS")) ++names;
+    } else if (tokens.is(i, '.')) {
+      after_dot = true;
+    } else if (tokens.text(i).find_first_not_of("`[]") != std::string_view::npos) {
+      return false;
+    }
+  }
+  if (tokens.is(i, "FETCH") && tokens.is(i + 4, "ONLY")) {  // FETCH FIRST 5 ROWS ONLY
+    rows = number_at(i + 2);
+    i += 5;
   }
   if (tokens.is(i, "LIMIT")) {
     rows = number_at(i + 1);

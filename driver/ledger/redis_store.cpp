@@ -51,7 +51,7 @@ for i = 2, #KEYS do
     local measure = take()
     local left = tonumber(take()) + counter('granted_' .. measure) - counter(measure)
     local wanted = tonumber(amounts[measure] or 0)
-    short = short or left <= 0 or left < wanted
+    short = short or left <= 1e-9 or left + 1e-9 < wanted
     if measure == 'statements' and wanted > 0 and left <= threshold and counter('told_to_wrap_up') == 0 then
       wrap_up = wrap_up or i
     end

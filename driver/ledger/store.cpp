@@ -52,12 +52,13 @@ void require_format(double version) {
 
 std::optional<Shortfall> find_shortfall(std::span<const Account> accounts,
                                         std::span<const Balance> balances, const Amounts& wanted) {
+  constexpr double rounding = 1e-9;  // so that 0.1 fits three times into 0.3
   const auto left = [&](std::size_t i, std::size_t measure) {
     return accounts[i].limits[measure] + balances[i].granted[measure] - balances[i].spent[measure];
   };
   for (std::size_t i = 0; i < accounts.size(); ++i) {
     for (std::size_t measure = 0; measure < wanted.size(); ++measure) {
-      if (left(i, measure) <= 0 || left(i, measure) < wanted[measure])
+      if (left(i, measure) <= rounding || left(i, measure) + rounding < wanted[measure])
         return Shortfall{i, static_cast<Measure>(measure), balances[i]};
     }
   }

@@ -15,6 +15,18 @@
 namespace costfence::engines::sqlserver {
 namespace {
 
+// SQLAlchemy sends this as it first connects, and hides any error. The function is the system's,
+// which a plan need not show, as it is named without its schema.
+bool is_probe_for_comments(const sql::Tokens& tokens, sql::Range statement) {
+  const std::size_t at = statement.begin;
+  if (!tokens.is(at, "SELECT") || tokens.text(at + 1) != "1" || !tokens.is(at + 2, "FROM") ||
+      !tokens.is(at + 3, "FN_LISTEXTENDEDPROPERTY") || !tokens.is(at + 4, '('))
+    return false;
+  std::size_t i = at + 5;
+  while (tokens.is(i, "DEFAULT") || tokens.is(i, ',')) ++i;
+  return tokens.is(i, ')') && i + 1 == statement.end;
+}
+
 using sql::Kind;
 using sql::Range;
 
@@ -115,6 +127,7 @@ class Reader {
   void read_query(Range statement) {
     const sql::Tokens& words = tokens();
     if (is_ping(words, statement)) return batch_.raise_to(Work::ping);
+    if (is_probe_for_comments(words, statement)) return batch_.raise_to(Work::metadata);
     batch_.writes |= words.contain(statement, {"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"});
     const std::size_t exec = words.find_outermost(statement, {"EXEC", "EXECUTE"});
     if (exec < statement.end) {
