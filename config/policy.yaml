@@ -10,3 +10,11 @@ dsns:
   analytics:
     max_cost: 1.5
     allow_procedures: [dbo.monthly_summary]
+    # To bound a whole run as well (docs/budgets.md):
+    # max_rows: 100
+    # max_result_tokens: 5000
+    # budgets:
+    #   - {per: run, statements: 15, tokens: 150000, wrap_up: 2}
+    #   - {per: 1h, cost: 5000, scope: dsn}
+    # ledger: /var/lib/costfence/ledger.db
+    # approvals: {webhook: "${SLACK_WEBHOOK}", expires: 1h}

@@ -43,16 +43,21 @@ defaults:
 
 TEST(Policy, EntriesOverrideDefaultsKeyByKey) {
   const Policy policy = parse(sample);
-  EXPECT_EQ(policy.select({"analytics", ""}), (Settings{.entry = "Analytics", .max_cost = 1.5}));
-  EXPECT_EQ(policy.select({"batch", ""}), (Settings{.entry = "batch",
-                                                    .max_cost = 50,
-                                                    .max_cost_from_defaults = true,
-                                                    .unpriced = Unpriced::allow,
-                                                    .allow_procedures = {"dbo.a", "b"},
-                                                    .max_seconds = Seconds(0),
-                                                    .leash_seconds = Seconds(0.5),
-                                                    .pricing_seconds = Seconds(3),
-                                                    .cache_seconds = Seconds(0)}));
+  const auto keys_of = [&](const char* dsn) {
+    Settings settings = policy.select({dsn, ""});
+    settings.hash.clear();
+    return settings;
+  };
+  EXPECT_EQ(keys_of("analytics"), (Settings{.entry = "Analytics", .max_cost = 1.5}));
+  EXPECT_EQ(keys_of("batch"), (Settings{.entry = "batch",
+                                        .max_cost = 50,
+                                        .max_cost_from_defaults = true,
+                                        .unpriced = Unpriced::allow,
+                                        .allow_procedures = {"dbo.a", "b"},
+                                        .max_seconds = Seconds(0),
+                                        .leash_seconds = Seconds(0.5),
+                                        .pricing_seconds = Seconds(3),
+                                        .cache_seconds = Seconds(0)}));
   EXPECT_EQ(policy.select({"plain", ""}).max_cost, 50);
 }
 
