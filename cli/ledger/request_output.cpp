@@ -28,6 +28,7 @@ Json request_as_json(const ledger::Request& request) {
           {"expires", utc(request.expires)},
           {"dsn", text_or_null(request.dsn)},
           {"entry", text_or_null(request.entry)},
+          {"database", text_or_null(request.database)},
           {"agent", request.agent},
           {"run", text_or_null(request.run)},
           {"intent", text_or_null(request.intent)},
@@ -51,6 +52,7 @@ void print_request(const ledger::Request& request, const Terminal& terminal) {
   };
   line("agent", request.agent);
   line("dsn", request.dsn);
+  line("database", request.database);
   line("run", request.run);
   line("intent", request.intent);
   line("refused", request.why);

@@ -124,7 +124,7 @@ Ruling Gate::rule(Run& run, const Known& known, const sql::Parameters& parameter
   std::optional<Bookkeeper> books;
   try {
     if (needs_ledger(*known.settings))
-      books.emplace(*known.settings, identity_, run, *known.reading, parameters);
+      books.emplace(*known.settings, identity_, run, *known.reading, parameters, caller_.session);
     decide(books ? &*books : nullptr);
   } catch (const ledger::Unavailable& error) {
     log::error(fmt::format("the ledger cannot be used: {}", error.what()));

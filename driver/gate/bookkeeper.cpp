@@ -50,21 +50,24 @@ std::string shown(const sql::Value& value) {
 }  // namespace
 
 Bookkeeper::Bookkeeper(const policy::Settings& settings, const ledger::Identity& identity, Run& run,
-                       const engines::Reading& sent, const sql::Parameters& parameters)
+                       const engines::Reading& sent, const sql::Parameters& parameters,
+                       const target::Session& session)
     : settings_(settings),
       identity_(identity),
       run_(run),
       sent_(sent),
       parameters_(parameters),
+      session_(session),
       store_(ledger::store_at(settings.ledger)),
       accounts_(ledger::accounts_for(settings, identity, ledger::now())) {}
 
-// The agent, the text, and every value with its type. None where a value cannot be seen, and so
-// not vouched for.
+// The agent, the database, the text, and every value with its type. None where a value cannot be
+// seen, and so not vouched for.
 std::optional<std::string> Bookkeeper::statement_subject() const {
-  std::string bytes = fmt::format(
-      "{}:{}{}:{}{}:{}{}:{}", settings_.entry.size(), lower(settings_.entry), identity_.dsn.size(),
-      lower(identity_.dsn), identity_.agent.size(), identity_.agent, sent_.text.size(), sent_.text);
+  std::string bytes;
+  for (const std::string& part : {lower(settings_.entry), lower(identity_.dsn), identity_.agent,
+                                  session_.database(), sent_.text})
+    bytes += fmt::format("{}:{}", part.size(), part);
   for (std::size_t set = 0;
        set < parameters_.sets && sent_.markers > 0 && bytes.size() <= max_subject_bytes; ++set) {
     const sql::Values values = parameters_.read(set, sent_.markers);
@@ -202,6 +205,7 @@ void Bookkeeper::refuse(const ledger::Shortfall& shortfall, const ledger::Amount
 std::string Bookkeeper::ask(Request wanted) {
   wanted.dsn = identity_.dsn.empty() ? settings_.entry : identity_.dsn;
   wanted.entry = settings_.entry;
+  if (!wanted.top_up) wanted.database = session_.database();
   wanted.agent = identity_.agent;
   wanted.run = identity_.run;
   wanted.intent = audit::intent_of(sent_.tokens());

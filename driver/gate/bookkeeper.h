@@ -8,6 +8,7 @@
 #include "ledger/budgets.h"
 #include "ledger/requests.h"
 #include "sql/value.h"
+#include "target/session.h"
 
 namespace costfence::gate {
 
@@ -20,7 +21,8 @@ class Bookkeeper {
  public:
   // The run has its reading and its verdict.
   Bookkeeper(const policy::Settings& settings, const ledger::Identity& identity, Run& run,
-             const engines::Reading& sent, const sql::Parameters& parameters);
+             const engines::Reading& sent, const sql::Parameters& parameters,
+             const target::Session& session);
 
   // For a statement that is over the limit: whether a person has approved it as it is now.
   bool is_approved();
@@ -46,6 +48,7 @@ class Bookkeeper {
   Run& run_;
   const engines::Reading& sent_;
   const sql::Parameters& parameters_;
+  const target::Session& session_;
   ledger::Store& store_;
   ledger::Accounts accounts_;
   std::optional<ledger::Request> request_;

@@ -51,6 +51,7 @@ std::string webhook_message(const ledger::Request& request, const std::string& m
   };
   add("Agent", request.agent);
   add("DSN", request.dsn);
+  add("Database", request.database);
   add("Run", request.run);
   add("Intent", request.intent);
   add("Refused", request.why);

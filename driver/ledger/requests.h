@@ -28,7 +28,8 @@ struct Request {
 
   // For the approver.
   std::string dsn;
-  std::string entry;  // of the policy
+  std::string entry;     // of the policy
+  std::string database;  // the connection's current one
   std::string agent;
   std::string run;
   std::string intent;

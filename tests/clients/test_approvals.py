@@ -195,6 +195,18 @@ def test_an_approval_is_for_one_agent_statement_and_values_once(desk, server):
     desk.run("report", desk.audit, "--json")
 
 
+def test_an_approval_does_not_follow_the_agent_to_another_database(desk, server):
+    cursor = desk.cursor()
+    request = ask(cursor)
+    desk.run("approve", request)
+    cursor.execute("USE master")
+    assert ask(cursor) != request
+    assert [each["database"] for each in desk.requests()] == ["master"]
+    cursor.execute("USE shop")
+    cursor.execute(shop.COSTLY)
+    assert [event.database for event in server.record().ran(RAN)] == ["shop"]
+
+
 def test_preparing_does_not_use_the_approval_up(desk, box, server):
     statement = box.statement(desk.string())
     prepare = ("SQLPrepareW", shop.COSTLY, odbc.NTS)
