@@ -30,7 +30,8 @@ add_subdirectory(net/module)
 add_dependencies(costfence_net costfence-net)
 costfence_layer(ledger USES costfence_net costfence_policy nlohmann_json::nlohmann_json
                 SQLite::SQLite3)
-costfence_layer(engines USES costfence_target costfence_plan costfence_policy pugixml::pugixml)
+costfence_layer(engines USES costfence_net nlohmann_json::nlohmann_json
+                costfence_target costfence_plan costfence_policy pugixml::pugixml)
 costfence_layer(gate USES costfence_engines costfence_audit costfence_ledger)
 costfence_layer(odbc USES costfence_gate)
 

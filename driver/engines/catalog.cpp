@@ -31,12 +31,12 @@ struct Catalog {
 };
 
 // Publishes when the work that holds it is over, however that ended.
-class Delivery {
+class Envelope {
  public:
-  explicit Delivery(std::shared_ptr<Answer> answer) : answer_(std::move(answer)) {}
-  Delivery(const Delivery&) = delete;
-  Delivery& operator=(const Delivery&) = delete;
-  ~Delivery() {
+  explicit Envelope(std::shared_ptr<Answer> answer) : answer_(std::move(answer)) {}
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+  ~Envelope() {
     auto& catalog = process_wide<Catalog>();
     const std::lock_guard lock(catalog.mutex);
     if (!facts) answer_->expires = CoarseClock::now() + pause_after_failure;
@@ -100,12 +100,10 @@ std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
 std::uint64_t schema_version() { return ddl_count.load(std::memory_order_acquire); }
 void schema_changed() { ++ddl_count; }
 
-std::shared_ptr<const plan::TableFacts> look_up_table(std::shared_ptr<const target::Recipe> recipe,
-                                                      const plan::Table& table, std::string query,
-                                                      Seconds patience,
-                                                      const std::stop_token& stop) {
+std::shared_ptr<const plan::TableFacts> look_up(const std::string& key,
+                                                const std::function<void(Delivery)>& start,
+                                                Seconds patience, const std::stop_token& stop) {
   auto& catalog = process_wide<Catalog>();
-  const std::string key = recipe->key + query;
   std::unique_lock lock(catalog.mutex);
   const auto* const known = catalog.answers.find(key);
   auto answer = known != nullptr ? *known : nullptr;
@@ -113,14 +111,25 @@ std::shared_ptr<const plan::TableFacts> look_up_table(std::shared_ptr<const targ
     answer = std::make_shared<Answer>();
     catalog.answers.put(key, answer, typical_facts_bytes);
     lock.unlock();
-    target::start_on_side(std::move(recipe), [delivery = std::make_shared<Delivery>(answer), table,
-                                              query = std::move(query)](target::Lease& lease) {
-      delivery->facts = to_facts(table, lease.session.run(query, lease.stop));
+    start([envelope = std::make_shared<Envelope>(answer)](auto facts) {
+      envelope->facts = std::move(facts);
     });
     lock.lock();
   }
   catalog.arrival.wait_for(lock, stop, patience, [&] { return answer->arrived; });
   return answer->facts;
+}
+
+std::shared_ptr<const plan::TableFacts> look_up_table(
+    const std::shared_ptr<const target::Recipe>& recipe, const plan::Table& table,
+    const std::string& query, Seconds patience, const std::stop_token& stop) {
+  const auto start = [&](Delivery deliver) {
+    target::start_on_side(recipe,
+                          [deliver = std::move(deliver), table, query](target::Lease& lease) {
+                            deliver(to_facts(table, lease.session.run(query, lease.stop)));
+                          });
+  };
+  return look_up(recipe->key + query, start, patience, stop);
 }
 
 }  // namespace costfence::engines

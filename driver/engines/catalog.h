@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -16,6 +17,14 @@ namespace costfence::engines {
 std::uint64_t schema_version();
 void schema_changed();
 
+// What is known under `key`. If nothing fresh is, `start` begins to find out, and need not wait:
+// the answer counts as given when the last copy of its Delivery is gone. Returns null if there is
+// none within `patience`; a late one serves the next call.
+using Delivery = std::function<void(std::shared_ptr<const plan::TableFacts>)>;
+std::shared_ptr<const plan::TableFacts> look_up(const std::string& key,
+                                                const std::function<void(Delivery)>& start,
+                                                Seconds patience, const std::stop_token& stop);
+
 // `set_up` is SQL for a fresh connection.
 std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
                                                      std::string set_up);
@@ -27,11 +36,8 @@ std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
 //   partition                -     column
 //   unique, index, partial   name  column               -       -      set if LIKE cannot use it
 //   foreign                  name  column               schema  table  column
-//
-// Returns null if there is no answer within `patience`; a late one serves the next call.
-std::shared_ptr<const plan::TableFacts> look_up_table(std::shared_ptr<const target::Recipe> recipe,
-                                                      const plan::Table& table, std::string query,
-                                                      Seconds patience,
-                                                      const std::stop_token& stop);
+std::shared_ptr<const plan::TableFacts> look_up_table(
+    const std::shared_ptr<const target::Recipe>& recipe, const plan::Table& table,
+    const std::string& query, Seconds patience, const std::stop_token& stop);
 
 }  // namespace costfence::engines

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engines/bigquery/bigquery.h"
 #include "engines/none/none.h"
 #include "engines/postgresql/postgresql.h"
 #include "engines/sqlserver/sqlserver.h"
@@ -20,6 +21,7 @@ struct Registration {
 constexpr Registration engines[] = {
     {policy::Engine::sqlserver, "Microsoft SQL Server", sqlserver::make_engine},
     {policy::Engine::postgresql, "PostgreSQL", postgresql::make_engine},
+    {policy::Engine::bigquery, "BigQuery", bigquery::make_engine},
     {policy::Engine::none, "", none::make_engine},
 };
 

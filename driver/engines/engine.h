@@ -69,6 +69,9 @@ class Engine {
     return std::nullopt;
   }
 
+  // Before the first statement, and after each edit of the policy.
+  virtual void adopt(const policy::Settings&) {}
+
   virtual std::shared_ptr<const Reading> read(std::string text,
                                               const policy::Settings& settings) const = 0;
   // The reading of a batch whose SQL lies in its parameters.

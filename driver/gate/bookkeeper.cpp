@@ -8,9 +8,9 @@
 #include "audit/statement_text.h"
 #include "engines/shape.h"
 #include "gate/refusal.h"
+#include "gate/units.h"
 #include "gate/webhook.h"
 #include "net/webhook.h"
-#include "plan/figures.h"
 #include "support/text.h"
 
 namespace costfence::gate {
@@ -21,10 +21,6 @@ using State = Request::State;
 
 // Nobody reads more than this before approving it.
 constexpr std::size_t max_subject_bytes = std::size_t{1} << 20;
-
-std::string amount(double value) {
-  return value == std::floor(value) ? fmt::format("{:.0f}", value) : plan::format_cost(value);
-}
 
 std::string whose(const ledger::Holder& holder) {
   const char* const all = holder.agent ? "" : " for all agents";
@@ -104,10 +100,8 @@ std::string Bookkeeper::note_refusal() {
     return {};
   auto subject = statement_subject();
   if (!subject) return {};
-  return ask({.subject = std::move(*subject),
-              .why = fmt::format("estimated cost {} is over the limit {}",
-                                 plan::format_cost(run_.verdict.cost),
-                                 plan::format_cost(settings_.max_cost.value_or(0)))});
+  return ask(
+      {.subject = std::move(*subject), .why = describe_excess(run_.verdict.cost, settings_)});
 }
 
 void Bookkeeper::admit() {
@@ -117,7 +111,10 @@ void Bookkeeper::admit() {
   // connect.
   if (run_.verdict.metadata) return charge_at_end(settings_, accounts_, run_);
   ledger::Amounts wanted{};
-  if (run_.verdict.decision == Decision::allow && engines::is_sample(sent_.tokens(), parameters_)) {
+  const auto dollars = dollars_for(run_.verdict.cost, settings_);
+  // Where bytes are billed, a few rows cost as much as all.
+  if (!dollars && run_.verdict.decision == Decision::allow &&
+      engines::is_sample(sent_.tokens(), parameters_)) {
     for (ledger::Account& account : accounts_.accounts) {
       account.limits[policy::statements] = account.limits[policy::cost] =
           account.limits[policy::refusals] = policy::unlimited;
@@ -129,11 +126,13 @@ void Bookkeeper::admit() {
   } else {
     wanted[policy::statements] = 1;
     wanted[policy::cost] = run_.verdict.cost;
+    wanted[policy::dollars] = dollars.value_or(0);
   }
   // A person has seen this cost, so it is charged but cannot hold the statement back.
   for (ledger::Account& account : accounts_.accounts) {
     if (approved)
-      account.limits[policy::cost] = account.limits[policy::refusals] = policy::unlimited;
+      account.limits[policy::cost] = account.limits[policy::dollars] =
+          account.limits[policy::refusals] = policy::unlimited;
   }
   reserve(wanted);
   if (approved) {
@@ -180,12 +179,15 @@ void Bookkeeper::refuse(const ledger::Shortfall& shortfall, const ledger::Amount
   request_.reset();
   if (shortfall.wrap_up) throw sql::Error(wrap_up(limit - spent));
 
-  std::string cause = fmt::format(
-      "{} of {} {} spent {}", amount(spent), amount(limit),
-      measure == policy::cost ? "in cost" : policy::measure_names.at(measure), whose(holder));
+  const auto shown_as = [&](double value) { return describe_amount(measure, value, settings_); };
+  const std::string unit = measure == policy::dollars ? ""
+                           : measure == policy::cost
+                               ? " in cost"
+                               : fmt::format(" {}", policy::measure_names.at(measure));
+  std::string cause =
+      fmt::format("{} of {}{} spent {}", shown_as(spent), shown_as(limit), unit, whose(holder));
   const bool too_large = spent < limit;
-  if (too_large)
-    cause += fmt::format(", and this statement costs {}", plan::format_cost(wanted[measure]));
+  if (too_large) cause += fmt::format(", and this statement costs {}", shown_as(wanted[measure]));
   std::string headline = "Refused, not run: the budget is spent";
   if (settings_.approvals) {
     const double suggested =
@@ -221,7 +223,7 @@ std::string Bookkeeper::ask(Request wanted) {
   if (is_new && !settings_.approvals->webhook.empty()) {
     net::post_in_background(
         settings_.approvals->webhook,
-        webhook_message(request, audit::mask(sent_.tokens(), sent_.dialect_known).sql));
+        webhook_message(request, audit::mask(sent_.tokens(), sent_.dialect_known).sql, settings_));
   }
   request_ = std::move(request);
   if (request_->state != State::denied)

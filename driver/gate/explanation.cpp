@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "gate/refusal.h"
-#include "plan/figures.h"
+#include "gate/units.h"
 #include "support/bounded_map.h"
 
 namespace costfence::gate {
@@ -24,8 +24,7 @@ Explanation explain(const Verdict& verdict, const policy::Settings& settings,
   const double limit = settings.max_cost.value_or(std::numeric_limits<double>::infinity());
   const bool over = verdict.decision == Decision::over_limit;
   std::string headline =
-      over ? fmt::format("Refused, not run: estimated cost {} is over the limit {}",
-                         plan::format_cost(verdict.cost, limit), plan::format_cost(limit))
+      over ? fmt::format("Refused, not run: {}", describe_excess(verdict.cost, settings))
            : "Refused, not run: it cannot be priced as written";
   if (!remark.empty()) headline += fmt::format(". {}", remark);
 

@@ -5,6 +5,7 @@
 
 #include "gate/refusal.h"
 #include "gate/stop_message.h"
+#include "gate/units.h"
 #include "support/log.h"
 
 namespace costfence::gate {
@@ -34,11 +35,9 @@ Gate::Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> setti
 }
 
 void Gate::adopt(const std::shared_ptr<const policy::Settings>& written) {
-  settings_ = written_settings_ = written;
-  if (!written->max_cost_from_defaults || engine_name_ == policy::Engine::sqlserver) return;
-  auto own = std::make_shared<policy::Settings>(*written);
-  own->max_cost.reset();  // it is in SQL Server's units
-  settings_ = std::move(own);
+  settings_ = std::make_shared<policy::Settings>(in_units_of(engine_name_, *written));
+  engine_->adopt(*settings_);
+  written_settings_ = written;
 }
 
 Known Gate::read(std::string text) {

@@ -8,6 +8,7 @@
 
 #include "audit/statement_text.h"
 #include "gate/refusal.h"
+#include "gate/units.h"
 #include "policy/keys.h"
 #include "policy/policy.h"
 
@@ -96,6 +97,8 @@ void Recorder::record(Run& run, Known& known, const ledger::Identity& identity,
       .add("limit", settings.max_cost)
       .add(verdict.findings ? *verdict.findings : audit::describe_findings({}, {}))
       .add("check_ms", milliseconds(ruling.took));
+  if (const auto dollars = dollars_for(verdict.cost, settings))
+    fields.add("dollars", verdict.priced ? dollars : std::nullopt);
   if (ruling.request) {
     fields.add("request", ruling.request->id);
     if (will_run) fields.add("approved_by", ruling.request->decided_by);

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "plan/figures.h"
+#include "gate/units.h"
 #include "support/text.h"
 
 namespace costfence::gate {
@@ -40,7 +40,8 @@ Json section(std::string_view type, const std::string& text) {
 
 }  // namespace
 
-std::string webhook_message(const ledger::Request& request, const std::string& masked_sql) {
+std::string webhook_message(const ledger::Request& request, const std::string& masked_sql,
+                            const policy::Settings& settings) {
   const std::string title = fmt::format("CostFence request {}", request.id);
   const std::string commands =
       fmt::format("`costfence approve {0}` or `costfence deny {0} --reason ...`", request.id);
@@ -55,7 +56,7 @@ std::string webhook_message(const ledger::Request& request, const std::string& m
   add("Run", request.run);
   add("Intent", request.intent);
   add("Refused", request.why);
-  add("Cost", request.cost ? plan::format_cost(*request.cost) : "");
+  add("Cost", request.cost ? describe_cost(*request.cost, settings) : "");
   if (request.top_up)
     add("Approving adds", fmt::format("{} {}", request.top_up->amount,
                                       policy::measure_names.at(request.top_up->measure)));

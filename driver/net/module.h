@@ -3,6 +3,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -21,17 +23,30 @@ class Redis {
   virtual bool is_open() const = 0;
 };
 
+struct HttpRequest {
+  std::string url;
+  std::optional<std::string> json;  // with it a POST, without it a GET
+  std::string token;                // may be empty
+  Seconds timeout{0};
+};
+
 struct HttpReply {
   long status = 0;
   Seconds retry_after{0};
+  std::string body;
+};
+
+// Keeps its connection open. Verifies TLS, and follows no redirect.
+class Http {
+ public:
+  virtual ~Http() = default;
+  virtual HttpReply send(const HttpRequest& request, const std::stop_token& stop) = 0;
 };
 
 class Module {
  public:
   virtual std::unique_ptr<Redis> connect_redis(const std::string& url) const = 0;
-  // Verifies TLS, and follows no redirect.
-  virtual HttpReply post_json(const std::string& url, const std::string& json,
-                              Seconds timeout) const = 0;
+  virtual std::unique_ptr<Http> open_http() const = 0;
 
  protected:
   ~Module() = default;

@@ -43,7 +43,7 @@ std::optional<Seconds> attempt(Post& post) {
   Seconds pause = 0.5s * (1 << post.attempts++);
   bool may_pass = true;
   try {
-    const HttpReply reply = module().post_json(post.url, post.json, timeout);
+    const HttpReply reply = module().open_http()->send({post.url, post.json, {}, timeout}, {});
     if (reply.status / 100 == 2) return std::nullopt;
     fault = fmt::format("HTTP status {}", reply.status);
     may_pass = reply.status >= 500 || reply.status == 429 || reply.status == 408;

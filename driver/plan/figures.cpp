@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -21,6 +22,19 @@ std::string format_cost(double cost, double limit) {
     if (text != fmt::format("{:.{}g}", limit, digits)) break;
   }
   return text;
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{} {}", std::round(bytes * 100) / 100, units.at(unit));
+}
+
+std::string format_dollars(double dollars) {
+  const int places =
+      dollars > 0 && dollars < 0.01 ? 1 - static_cast<int>(std::floor(std::log10(dollars))) : 2;
+  return fmt::format("${:.{}f}", dollars, places);
 }
 
 std::string format_rows(double rows) {

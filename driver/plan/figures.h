@@ -11,6 +11,11 @@ std::string format_cost(double cost);
 // The same, with as many more digits as it takes to tell `cost` from `limit`: 50.02 beside 50.
 std::string format_cost(double cost, double limit);
 
+// "14.09 GiB", "10 GiB", "512 B".
+std::string format_bytes(double bytes);
+// "$0.09", "$625.00", and below a cent two significant digits: "$0.00057".
+std::string format_dollars(double dollars);
+
 // "1 row", "950 rows", "17.1M rows".
 std::string format_rows(double rows);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "plan/analysis.h"
+#include "plan/byte_rules.h"
 #include "plan/completion.h"
 #include "plan/figures.h"
 
@@ -126,8 +127,9 @@ std::string_view name_of(FindingKind kind) {
 Guidance guide(const Plan& plan, double limit, const FactSource& facts,
                std::size_t max_advice_bytes) {
   constexpr std::size_t longest_name = 512;  // 128 characters
-  const auto completed = complete(plan, facts);
+  const auto completed = plan.in_bytes ? std::nullopt : complete(plan, facts);
   const auto with_names_of = [&](std::size_t bytes) {
+    if (plan.in_bytes) return guide_by_bytes(plan, facts, bytes);
     return guide_with(completed ? Analysis(completed->plan, completed->facts, bytes)
                                 : Analysis(plan, facts, bytes),
                       limit);

@@ -16,6 +16,7 @@ void Plan::append(Plan&& later) {
   statements += later.statements;
   cost += later.cost;
   if (!unpriced) unpriced = std::move(later.unpriced);
+  in_bytes |= later.in_bytes;
   folds_case |= later.folds_case;
   missing_indexes.insert(missing_indexes.end(), later.missing_indexes.begin(),
                          later.missing_indexes.end());

@@ -100,6 +100,7 @@ struct Plan {
   // Only reads system catalogs, or returns one row of constants.
   bool metadata = false;
   bool changes_database = false;
+  bool in_bytes = false;    // its cost is what it reads, and it has no operators but scans
   bool folds_case = false;  // a name with capitals has to be quoted
   std::vector<MissingIndex> missing_indexes;
 

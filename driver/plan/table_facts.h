@@ -32,6 +32,8 @@ struct TableFacts {
   // Where the table is itself a partition: the whole, and how many parts that has.
   std::optional<Table> whole;
   std::size_t partitions = 0;
+  double bytes = 0;       // if known
+  bool external = false;  // its data lies outside the database
 };
 
 }  // namespace costfence::plan

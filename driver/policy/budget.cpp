@@ -52,7 +52,7 @@ Budget read_budget(const Field& block) {
     } else if (key == wrap_up) {
       budget.wrap_up = static_cast<double>(field.count(Zero::allowed));
     } else {
-      budget.limits.at(key) = key == cost || key == seconds
+      budget.limits.at(key) = key == cost || key == seconds || key == dollars
                                   ? field.number(Zero::refused)
                                   : static_cast<double>(field.count(Zero::refused));
     }

@@ -15,14 +15,14 @@ namespace costfence::policy {
 class Field;
 
 // What a budget can limit. Stored ledgers know these by name, never by number.
-enum Measure : std::uint8_t { cost, statements, seconds, tokens, refusals };
-constexpr std::array<std::string_view, 5> measure_names = {"cost", "statements", "seconds",
-                                                           "tokens", "refusals"};
+enum Measure : std::uint8_t { cost, statements, seconds, tokens, refusals, dollars };
+constexpr std::array<std::string_view, 6> measure_names = {"cost",   "statements", "seconds",
+                                                           "tokens", "refusals",   "dollars"};
 
 using Amounts = std::array<double, measure_names.size()>;  // by Measure
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
-constexpr Amounts no_limits = {unlimited, unlimited, unlimited, unlimited, unlimited};
+constexpr Amounts no_limits = {unlimited, unlimited, unlimited, unlimited, unlimited, unlimited};
 
 struct Budget {
   std::optional<std::chrono::seconds> period;  // none for one run

@@ -77,6 +77,30 @@ constexpr Key max_cost{"max_cost",
                                                   : std::nullopt;
                        }};
 
+constexpr Key max_scan{
+    "max_scan",
+    [](const Field& field, Settings& settings) { settings.max_scan = read_size(field); },
+    [](const Settings& settings) {
+      return settings.max_scan ? Shown(fmt::format("{} GiB", *settings.max_scan / (1 << 30)))
+                               : std::nullopt;
+    }};
+
+constexpr Key max_dollars{
+    "max_dollars",
+    [](const Field& field, Settings& settings) {
+      settings.max_dollars = field.number(Zero::refused);
+    },
+    [](const Settings& settings) {
+      return settings.max_dollars ? Shown(fmt::to_string(*settings.max_dollars)) : std::nullopt;
+    }};
+
+constexpr Key bigquery{
+    "bigquery",
+    [](const Field& field, Settings& settings) { read_bigquery(field, settings.bigquery); },
+    [](const Settings& settings) {
+      return settings.bigquery != BigQuery{} ? Shown(show(settings.bigquery)) : std::nullopt;
+    }};
+
 constexpr Key allow_procedures{
     "allow_procedures",
     [](const Field& field, Settings& settings) {
@@ -127,8 +151,8 @@ constexpr Key ledger{"ledger",
                      }};
 
 constexpr std::array<std::string_view, 2> mode_names = {"enforce", "observe"};
-constexpr std::array<std::string_view, 4> engine_names = {"auto", "sqlserver", "postgresql",
-                                                          "none"};
+constexpr std::array<std::string_view, 5> engine_names = {"auto", "sqlserver", "postgresql",
+                                                          "bigquery", "none"};
 constexpr std::array<std::string_view, 2> unpriced_names = {"refuse", "allow"};
 constexpr std::array<std::string_view, 2> audit_sql_names = {"masked", "full"};
 
@@ -150,6 +174,9 @@ constexpr Key keys[] = {
     budgets,
     approvals,
     ledger,
+    max_scan,
+    max_dollars,
+    bigquery,
 };
 
 constexpr auto key_names = [] {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/bigquery.h"
 #include "policy/budget.h"
 #include "support/process.h"
 
@@ -14,7 +15,7 @@ namespace costfence::policy {
 enum class Mode { enforce, observe };
 enum class AuditSql { masked, full };
 enum class Unpriced { refuse, allow };
-enum class Engine { automatic, sqlserver, postgresql, none };
+enum class Engine { automatic, sqlserver, postgresql, bigquery, none };
 
 inline bool is_redis_url(std::string_view ledger) {
   return ledger.starts_with("redis://") || ledger.starts_with("rediss://");
@@ -29,6 +30,9 @@ struct Settings {
   Engine engine = Engine::automatic;
   std::optional<double> max_cost;
   bool max_cost_from_defaults = false;  // then it is in SQL Server's units
+  std::optional<double> max_scan;       // in bytes
+  std::optional<double> max_dollars;
+  BigQuery bigquery;
   Unpriced unpriced = Unpriced::refuse;
   std::vector<std::string> allow_procedures;
   Seconds max_seconds{30};  // zero is no limit, here and below

@@ -5,6 +5,6 @@
 namespace costfence::net {
 
 std::unique_ptr<Redis> open_redis(const std::string& url);
-HttpReply post(const std::string& url, const std::string& json, Seconds timeout);
+std::unique_ptr<Http> open_http();
 
 }  // namespace costfence::net

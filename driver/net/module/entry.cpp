@@ -10,10 +10,7 @@ class Clients final : public Module {
   std::unique_ptr<Redis> connect_redis(const std::string& url) const override {
     return open_redis(url);
   }
-  HttpReply post_json(const std::string& url, const std::string& json,
-                      Seconds timeout) const override {
-    return post(url, json, timeout);
-  }
+  std::unique_ptr<Http> open_http() const override { return net::open_http(); }
 };
 
 }  // namespace

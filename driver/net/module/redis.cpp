@@ -2,12 +2,11 @@
 #include <fcntl.h>
 #include <hiredis/hiredis.h>
 #include <poll.h>
-#include <pthread.h>
 
-#include <csignal>
 #include <stdexcept>
 
 #include "net/module/clients.h"
+#include "net/module/no_sigpipe.h"
 
 #ifdef COSTFENCE_REDIS_TLS
 #include <hiredis/hiredis_ssl.h>
@@ -37,27 +36,6 @@ class Url {
 
  private:
   std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
-};
-
-// hiredis writes in a way that raises SIGPIPE, which would end the host.
-class NoSigpipe {
- public:
-  NoSigpipe() {
-    sigemptyset(&pipe_);
-    sigaddset(&pipe_, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_, &previous_);
-  }
-  NoSigpipe(const NoSigpipe&) = delete;
-  NoSigpipe& operator=(const NoSigpipe&) = delete;
-  ~NoSigpipe() {
-    constexpr timespec at_once{};
-    if (sigismember(&previous_, SIGPIPE) == 0) sigtimedwait(&pipe_, nullptr, &at_once);
-    pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-  }
-
- private:
-  sigset_t pipe_{};
-  sigset_t previous_{};
 };
 
 std::vector<std::string> flatten(const redisReply& whole) {

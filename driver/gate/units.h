@@ -1,0 +1,26 @@
+// Costs as the policy and messages speak of them: an optimizer's own units, or BigQuery's bytes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "policy/settings.h"
+
+namespace costfence::gate {
+
+// The settings as they apply under this engine: `engine` is set, and `max_cost` is in its units.
+policy::Settings in_units_of(policy::Engine engine, policy::Settings settings);
+
+// The rest take such settings.
+
+// None unless the engine bills by bytes.
+std::optional<double> dollars_for(double cost, const policy::Settings& settings);
+// "2.26", or "14.09 GiB, about $0.09"
+std::string describe_cost(double cost, const policy::Settings& settings);
+// Of a budget: "15", "2.26", "$20.00", "1.5 TiB".
+std::string describe_amount(policy::Measure measure, double amount,
+                            const policy::Settings& settings);
+// "estimated cost 412 is over the limit 50"
+std::string describe_excess(double cost, const policy::Settings& settings);
+
+}  // namespace costfence::gate
