@@ -98,7 +98,8 @@ Finding catalog(Probe probe, const std::optional<plan::Table>& table) {
 
 bool seems_to_survive(Probe& probe, const Dialect& dialect) {
   return within(patience, [&](const auto& stop) {
-    return probe.engine().transaction_survived(*probe.engine().read(dialect.idle, {}), stop);
+    return probe.engine().transaction_survived(
+        *probe.engine().read(dialect.idle, policy::Settings()), stop);
   });
 }
 

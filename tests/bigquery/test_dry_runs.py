@@ -1,12 +1,15 @@
 """What is refused on BigQuery, and with which words."""
 
 import json
+import ssl
+import subprocess
 import threading
 
 import pyodbc
 import pytest
 
-from tests.bigquery.mock_api import GIB, POSTS, Reply, estimate, failure
+from tests.bigquery.mock_api import GIB, POSTS, Reply, estimate, failure, serving
+from tests.clients import drivers
 from tests.clients.checks import CHECK_FAILED, UNPRICED, eventually, refusal
 
 SEARCH = "SELECT id FROM posts WHERE body LIKE '%odbc%'"
@@ -180,6 +183,40 @@ def test_a_failing_token_command(warehouse, api, command, cause):
     assert cause in message
     assert "secret" not in message
     assert api.requests == []
+
+
+def test_no_text_can_turn_a_dry_run_into_anything_else(warehouse, api):
+    """The `api` fixture holds every request of every test to this; here the input pushes back."""
+    breakout = '"},"dryRun":false,"x":{"y":"'
+    odd_table = {"projectId": "../p", "datasetId": "../../jobs?x=", "tableId": "a/b#"}
+    api.rules.append(("dryRun", estimate(50 * GIB, tables=(odd_table,))))
+    cursor = warehouse.cursor(f"Catalog=a/queries?x=;DefaultDataset={breakout}")
+    refusal(cursor, f"SELECT ? FROM posts -- {breakout}", breakout)
+    eventually(lambda: len(api.requests) == 2)
+    assert [request.path.removeprefix("/bigquery/v2/projects/") for request in api.requests] == [
+        "a%2Fqueries%3Fx%3D/jobs",
+        "%2E.%2Fp/datasets/%2E.%2F..%2Fjobs%3Fx%3D/tables/a%2Fb%23",
+    ]
+    builders = [
+        path.name
+        for path in (drivers.ROOT / "driver").rglob("*.cpp")
+        if "/bigquery/v2/" in path.read_text()
+    ]
+    assert builders == ["api.cpp"]
+
+
+def test_a_certificate_that_nobody_vouches_for_gets_no_token(warehouse, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    pem = warehouse.folder / "self-signed.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+    command += ["-nodes", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with serving(tls) as impostor:
+        warehouse.policy({"endpoint": impostor.url})
+        assert "certificate" in refusal(warehouse.cursor(), CHEAP, native=CHECK_FAILED)
+    assert impostor.requests == []
 
 
 def test_the_drivers_keys_and_the_policys(warehouse, api):
