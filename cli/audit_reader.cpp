@@ -78,6 +78,8 @@ CheckEvent read_check(const dom::object& object) {
       check.cost = number_of(value);
     } else if (key == "limit") {
       check.limit = number_of(value);
+    } else if (key == "dollars") {
+      check.dollars = number_of(value);
     } else if (key == "check_ms") {
       check.check_ms = number_of(value);
     } else if (key == "code") {

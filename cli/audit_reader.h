@@ -35,12 +35,14 @@ struct CheckEvent {
   std::string_view id, host, policy, mode, engine, dsn, entry, agent, run, intent, sql, fingerprint,
       kind, verdict;
   std::optional<double> time;  // in seconds since 1970, UTC
-  std::optional<double> cost, limit, check_ms;
+  std::optional<double> cost, limit, dollars, check_ms;
   int code = 0;  // 0 where there is none
   const simdjson::dom::object* source = nullptr;
 
   std::vector<LoggedFinding> findings() const;
   std::vector<LoggedIndex> missing_indexes() const;
+  // Whether `cost` and `limit` are bytes.
+  bool in_bytes() const { return engine == "bigquery"; }
   // Whether a `done` event can follow.
   bool runs() const { return mode != "enforce" || (verdict != "refuse" && verdict != "error"); }
 };

@@ -37,7 +37,8 @@ double limit_to_pass(const Evidence& evidence, double percent, Notes& notes) {
 }
 
 // Where time would reach the target between a fast step and the slow one after it, on log scales.
-double crossing(const Steps::value_type& low, const Steps::value_type& high, double max_seconds) {
+double crossing(const Evidence& evidence, const Steps::value_type& low,
+                const Steps::value_type& high, double max_seconds) {
   if (std::isinf(high.first)) return low.first;
   const auto typical = [](const Runs& runs) {
     return runs.log_seconds / static_cast<double>(runs.count);
@@ -48,7 +49,7 @@ double crossing(const Steps::value_type& low, const Steps::value_type& high, dou
   double cost = low.first * std::pow(high.first / low.first, way) * (1 - 1e-9);
   // The slow step holds costs up to a tenth below its own, and all of them are to be refused.
   cost = std::min(cost, high.first / 1.25);
-  return std::max(round_up(cost), low.first);
+  return std::max(evidence.step_of(cost), low.first);
 }
 
 // The costliest step that ran, but for the last per cent where it lies far from all the rest.
@@ -89,7 +90,7 @@ std::optional<double> limit_for_time(const Evidence& evidence, double max_second
   }
   // The gain did not rise at the next step, so that has a slow statement.
   const auto next = std::find_if(std::next(best), steps.end(), is_timed);
-  if (next != steps.end()) return crossing(*best, *next, max_seconds);
+  if (next != steps.end()) return crossing(evidence, *best, *next, max_seconds);
   notes.push_back(fmt::format(
       "Even the costliest statements mostly took {} s or less, so the log does not show where "
       "slow ones begin. This limit only covers the costs that were seen to run.",
@@ -153,6 +154,8 @@ Advice advise(const Evidence& evidence, const CalibrationTarget& target) {
   for (const auto& [cost, step] : evidence.steps) {
     const bool refused = cost > *advice.max_cost;
     advice.refused += refused ? step.priced : 0;
+    advice.dollars_saved += refused ? step.dollars : 0;
+    advice.dollars_in_all += step.dollars;
     (refused ? advice.fast_refused : advice.fast_passed).add(step.fast, false);
     (refused ? advice.slow_refused : advice.slow_missed).add(step.slow, true);
   }

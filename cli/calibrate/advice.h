@@ -13,11 +13,12 @@ namespace costfence::cli::calibration {
 
 struct Advice {
   const Evidence* evidence = nullptr;
-  std::optional<double> max_cost;
+  std::optional<double> max_cost;  // in the units of the evidence
   std::vector<std::string> notes;  // cautions, or why there is no limit
 
   std::uint64_t refused = 0;
   Runs fast_refused, slow_refused, fast_passed, slow_missed;
+  double dollars_saved = 0, dollars_in_all = 0;
 
   double seconds_saved() const { return fast_refused.seconds + slow_refused.seconds; }
   double seconds_in_all() const {

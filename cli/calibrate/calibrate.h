@@ -1,4 +1,4 @@
-// costfence calibrate: recommends max_cost from audit logs.
+// costfence calibrate: recommends max_cost, or max_scan, from audit logs.
 #pragma once
 
 #include <optional>

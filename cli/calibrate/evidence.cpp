@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "cli/audit_reader.h"
+#include "cli/size_steps.h"
 #include "support/bounded_map.h"
 #include "support/text.h"
 
@@ -35,10 +36,17 @@ const std::vector<double>& ladder() {
   return values;
 }
 
-double band_of(double cost) {
-  const auto step =
-      static_cast<std::size_t>(std::ranges::lower_bound(ladder(), cost) - ladder().begin());
-  return ladder().at((step + steps_per_band - 1) / steps_per_band * steps_per_band);
+double round_up(double value, const std::vector<double>& steps) {
+  return *std::ranges::lower_bound(steps, value);
+}
+
+const std::vector<double>& steps_for(const Evidence& evidence) {
+  return evidence.in_bytes ? size_steps() : ladder();
+}
+
+double band_of(double cost, const std::vector<double>& steps) {
+  const auto step = static_cast<std::size_t>(std::ranges::lower_bound(steps, cost) - steps.begin());
+  return steps.at((step + steps_per_band - 1) / steps_per_band * steps_per_band);
 }
 
 bool outdoes(double seconds, const Example& other, bool slow) {
@@ -89,7 +97,9 @@ class Gatherer {
     if (!check.cost || check.kind == "metadata") return std::nullopt;
 
     ++evidence.priced;
-    ++evidence.steps[round_up(*check.cost)].priced;
+    Step& step = evidence.steps[evidence.step_of(*check.cost)];
+    ++step.priced;
+    if (check.runs()) step.dollars += check.dollars.value_or(0);
     Started started{&evidence, *check.cost};
     check.fingerprint.copy(started.fingerprint.data(), started.fingerprint.size());
     if (sql_.find(started.shape()) == nullptr) {
@@ -108,13 +118,13 @@ class Gatherer {
     Evidence& evidence = *started.evidence;
     ++evidence.timed;
     evidence.stopped += stopped ? 1 : 0;
-    Band& band = evidence.bands[band_of(started.cost)];
-    ++band.times[round_up(done.seconds)];
+    Band& band = evidence.bands[band_of(started.cost, steps_for(evidence))];
+    ++band.times[round_up(done.seconds, ladder())];
     ++band.count;
     band.slow += slow ? 1 : 0;
     band.slowest = std::max(band.slowest, done.seconds);
 
-    Step& step = evidence.steps[round_up(started.cost)];
+    Step& step = evidence.steps[evidence.step_of(started.cost)];
     Runs& runs = slow ? step.slow : step.fast;
     ++runs.count;
     runs.seconds += done.seconds;
@@ -134,12 +144,14 @@ class Gatherer {
       return evidence;
     };
     Evidence* evidence = &named(check.dsn.empty() ? "defaults" : check.dsn);
+    if (evidence->priced == 0 && evidence->engine.empty()) evidence->in_bytes = check.in_bytes();
     if (!check.cost || check.engine.empty()) return *evidence;
     // Units differ by engine, so a name that has served two is kept apart.
     if (!evidence->engine.empty() && evidence->engine != check.engine) {
       evidence = &named(fmt::format("{} ({})", evidence->dsn, check.engine));
     }
     evidence->engine = check.engine;
+    evidence->in_bytes = check.in_bytes();
     return *evidence;
   }
 
@@ -150,7 +162,7 @@ class Gatherer {
 
 }  // namespace
 
-double round_up(double value) { return *std::ranges::lower_bound(ladder(), value); }
+double Evidence::step_of(double cost) const { return round_up(cost, steps_for(*this)); }
 
 void Runs::add(const Runs& other, bool slow) {
   count += other.count;

@@ -10,10 +10,6 @@
 
 namespace costfence::cli::calibration {
 
-// The least number of two significant digits, from 0.001, that is not below `value`. From 1e23 on,
-// infinity.
-double round_up(double value);
-
 struct Example {
   std::string fingerprint;
   std::string sql;  // its start; empty if the check was read too long before its end
@@ -33,6 +29,7 @@ struct Runs {
 
 struct Step {
   std::uint64_t priced = 0;  // whether they ran or not
+  double dollars = 0;        // of those that ran
   Runs fast, slow;
 };
 
@@ -48,7 +45,8 @@ struct Band {
 
 struct Evidence {
   std::string dsn, engine;
-  std::string entry;  // where its limit belongs, by the latest event; empty for `defaults`
+  bool in_bytes = false;  // its costs
+  std::string entry;      // where its limit belongs, by the latest event; empty for `defaults`
   double entry_time = 0;
   std::uint64_t statements = 0;
   std::uint64_t priced = 0;    // but for metadata, which cost never refuses
@@ -57,6 +55,10 @@ struct Evidence {
   std::uint64_t unpriced = 0;  // and refused for that, or not judged at all
   std::map<double, Step> steps;
   std::map<double, Band> bands;  // by the highest cost
+
+  // The least limit of two significant digits that passes `cost`; infinity if it is absurdly high.
+  double step_of(double cost) const;
+  const char* limit_key() const { return in_bytes ? "max_scan" : "max_cost"; }
 };
 
 struct Log {

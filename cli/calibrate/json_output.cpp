@@ -1,3 +1,4 @@
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/calibrate/output.h"
@@ -29,16 +30,23 @@ Json describe(const Advice& advice) {
                      {"slow", band.slow}});
   }
   const auto if_advised = [&](const Json& value) { return advice.max_cost ? value : Json(); };
-  return {{"max_cost", if_advised(advice.max_cost.value_or(0))},
-          {"notes", advice.notes},
-          {"statements", evidence.statements},
-          {"priced", evidence.priced},
-          {"timed", evidence.timed},
-          {"refused", if_advised(advice.refused)},
-          {"seconds_saved", if_advised(advice.seconds_saved())},
-          {"fast_refused", if_advised(describe(advice.fast_refused))},
-          {"slow_missed", if_advised(describe(advice.slow_missed))},
-          {"bands", bands}};
+  const double limit = advice.max_cost.value_or(0);
+  Json described{{evidence.limit_key(),
+                  if_advised(evidence.in_bytes ? Json(as_limit(limit, evidence)) : Json(limit))},
+                 {"notes", advice.notes},
+                 {"statements", evidence.statements},
+                 {"priced", evidence.priced},
+                 {"timed", evidence.timed},
+                 {"refused", if_advised(advice.refused)},
+                 {"seconds_saved", if_advised(advice.seconds_saved())},
+                 {"fast_refused", if_advised(describe(advice.fast_refused))},
+                 {"slow_missed", if_advised(describe(advice.slow_missed))},
+                 {"bands", bands}};
+  if (evidence.in_bytes) {
+    described["max_scan_bytes"] = if_advised(std::floor(limit));
+    described["dollars_saved"] = if_advised(advice.dollars_saved);
+  }
+  return described;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "cli/calibrate/output.h"
 #include "cli/terminal.h"
+#include "plan/figures.h"
 #include "support/text.h"
 
 namespace costfence::cli::calibration {
@@ -29,11 +30,16 @@ std::string yaml_key(const std::string& name) {
 struct Entry {
   std::string name;
   double max_cost = 0;
+  const Evidence* evidence = nullptr;  // of one of its DSNs
   int dsns = 0;
   bool needs_selecting = false;  // no DSN is named like it
 };
 
 }  // namespace
+
+std::string as_limit(double limit, const Evidence& evidence) {
+  return evidence.in_bytes ? plan::format_bytes(limit) : fmt::format("{}", limit);
+}
 
 std::string as_policy(std::span<const Advice> advice, const CalibrationTarget& target) {
   std::map<std::string, Entry> entries;
@@ -44,7 +50,13 @@ std::string as_policy(std::span<const Advice> advice, const CalibrationTarget& t
     const bool needs_name =
         evidence.entry.empty() && !evidence.engine.empty() && evidence.engine != "sqlserver";
     const std::string& name = needs_name ? evidence.engine : evidence.entry;
-    Entry& entry = entries.try_emplace(lower(name), Entry{name, *one.max_cost}).first->second;
+    const Entry fresh{name, *one.max_cost, &evidence};
+    Entry& entry = entries.try_emplace(lower(name), fresh).first->second;
+    // Bytes and cost units do not compare, so an entry that has served both keeps to the later.
+    if (entry.evidence->in_bytes != evidence.in_bytes) {
+      if (evidence.entry_time < entry.evidence->entry_time) continue;
+      entry = fresh;
+    }
     // DSNs that share an entry get the limit that meets the target for each of them.
     entry.max_cost = target.pass ? std::max(entry.max_cost, *one.max_cost)
                                  : std::min(entry.max_cost, *one.max_cost);
@@ -63,9 +75,11 @@ std::string as_policy(std::span<const Advice> advice, const CalibrationTarget& t
       defaults =
           fmt::format("defaults:\n  mode: enforce\n  max_cost: {}{}\n", entry.max_cost, shared);
     } else {
-      dsns += fmt::format("  {}:{}\n    mode: enforce\n    max_cost: {}{}\n", yaml_key(entry.name),
+      dsns += fmt::format("  {}:{}\n{}    mode: enforce\n    {}: {}{}\n", yaml_key(entry.name),
                           entry.needs_selecting ? "  # select it with CostFencePolicy" : "",
-                          entry.max_cost, shared);
+                          entry.evidence->in_bytes ? "    engine: bigquery\n" : "",
+                          entry.evidence->limit_key(), as_limit(entry.max_cost, *entry.evidence),
+                          shared);
     }
   }
   return dsns.empty() ? defaults : fmt::format("{}dsns:\n{}", defaults, dsns);

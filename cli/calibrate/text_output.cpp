@@ -28,23 +28,26 @@ std::string band_table(const Terminal& terminal, const Evidence& evidence, doubl
     return fmt::format("  {:>10}{:>12}{:>12}{:>12}{:>14}", cells...);
   };
   std::string text = terminal.paint(
-      Style::faint,
-      row("Cost up to", "Statements", "Median", "Slowest", fmt::format("Over {} s", max_seconds)));
+      Style::faint, row(evidence.in_bytes ? "Scan up to" : "Cost up to", "Statements", "Median",
+                        "Slowest", fmt::format("Over {} s", max_seconds)));
   for (const auto& [cost, band] : evidence.bands) {
-    text += '\n' + row(fmt::format("{:g}", cost), band.count, duration(band.median()),
-                       duration(band.slowest), share(band.slow, band.count));
+    text += '\n' + row(evidence.in_bytes ? plan::format_bytes(cost) : fmt::format("{:g}", cost),
+                       band.count, duration(band.median()), duration(band.slowest),
+                       share(band.slow, band.count));
   }
   return text + "\n\n";
 }
 
 std::string examples(const Terminal& terminal, std::string_view title, const Runs& runs,
-                     std::uint64_t out_of, double limit) {
+                     std::uint64_t out_of, double limit, bool in_bytes) {
   std::string text = fmt::format("  {}: {} of {}{}\n", title, runs.count, out_of,
                                  runs.count > runs.examples.size() ? ", such as" : "");
   for (const Example& example : runs.examples) {
+    const std::string cost =
+        in_bytes ? fmt::format("scan {:<11}", plan::format_bytes(example.cost))
+                 : fmt::format("cost {:<9}", plan::format_cost(example.cost, limit));
     const std::string line =
-        fmt::format("    cost {:<9}{:>9}  {}", plan::format_cost(example.cost, limit),
-                    duration(example.seconds),
+        fmt::format("    {}{:>9}  {}", cost, duration(example.seconds),
                     printable(example.sql.empty() ? example.fingerprint : example.sql));
     text += fit(line, terminal.width()) + '\n';
   }
@@ -53,9 +56,12 @@ std::string examples(const Terminal& terminal, std::string_view title, const Run
 
 std::string effects(const Terminal& terminal, const Advice& advice, double limit,
                     const CalibrationTarget& target) {
-  const std::uint64_t priced = advice.evidence->priced;
+  const Evidence& evidence = *advice.evidence;
+  const std::uint64_t priced = evidence.priced;
   std::string text = fmt::format(
-      "  {}, {}\n", terminal.paint(Style::good, fmt::format("Recommended max_cost: {}", limit)),
+      "  {}, {}\n",
+      terminal.paint(Style::good, fmt::format("Recommended {}: {}", evidence.limit_key(),
+                                              as_limit(limit, evidence))),
       target.pass ? fmt::format("to pass {}% of statements", *target.pass)
                   : fmt::format("to refuse what takes over {} s", target.max_seconds));
   text += terminal.paragraph(
@@ -64,10 +70,18 @@ std::string effects(const Terminal& terminal, const Advice& advice, double limit
                         advice.refused, priced, share(advice.refused, priced),
                         duration(advice.seconds_saved()), duration(advice.seconds_in_all()),
                         share(advice.seconds_saved(), advice.seconds_in_all())));
+  if (evidence.in_bytes) {
+    text +=
+        terminal.paragraph("  ", fmt::format("It would have saved about {} of {} ({}).",
+                                             plan::format_dollars(advice.dollars_saved),
+                                             plan::format_dollars(advice.dollars_in_all),
+                                             share(advice.dollars_saved, advice.dollars_in_all)));
+  }
   text += examples(terminal, "Fast statements it would refuse", advice.fast_refused,
-                   advice.fast_refused.count + advice.fast_passed.count, limit);
+                   advice.fast_refused.count + advice.fast_passed.count, limit, evidence.in_bytes);
   return text + examples(terminal, "Slow statements it would miss", advice.slow_missed,
-                         advice.slow_missed.count + advice.slow_refused.count, limit);
+                         advice.slow_missed.count + advice.slow_refused.count, limit,
+                         evidence.in_bytes);
 }
 
 }  // namespace

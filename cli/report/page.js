@@ -25,6 +25,42 @@ function duration(ms) {
   return `${amount(ms / size)} ${unit}`;
 }
 
+const sizeUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+function size(bytes) {
+  const unit = sizeUnits.findLastIndex((_, power) => power === 0 || bytes >= 1024 ** power);
+  return `${Number((bytes / 1024 ** unit).toFixed(2))} ${sizeUnits[unit]}`;
+}
+
+function dollars(n) {
+  const digits = n > 0 && n < 0.01 ? { maximumSignificantDigits: 2 } : {};
+  return n.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
+// The steps of cli/size_steps.h: 1 MiB, 1.1 MiB and so on. Every 90th is 1, 10 or 100 of a unit.
+const sizeSteps = [20, 30, 40, 50].flatMap((bits) =>
+  [1, 10, 100].flatMap((tenths) =>
+    Array.from({ length: 90 }, (_, i) => (((i + 10) * tenths) / 10) * 2 ** bits),
+  ),
+);
+const roundSizes = [...sizeSteps.filter((_, i) => i % 90 === 0), sizeSteps.at(-1)];
+
+const inBytes = (dsn) => dsn.engine === "bigquery";
+
+// How a DSN's costs are named, shown and stepped through.
+function unitsOf(dsn) {
+  return inBytes(dsn)
+    ? { key: "max_scan", noun: "scan", brief: size, exact: size, stops: sizeStops, axis: sizeAxis }
+    : {
+        key: "max_cost",
+        noun: "cost",
+        brief: amount,
+        exact: String,
+        stops: sliderStops,
+        axis: costAxis,
+      };
+}
+
 function element(tag, children, className = "") {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...[children].flat());
@@ -90,6 +126,7 @@ function showTotals(dsn) {
       `of ${count(dsn.observed)} in observe mode`,
     ]);
   }
+  if (inBytes(dsn)) figures.push(["Spent", dollars(dsn.dollars), "estimated, for what ran"]);
   figures.push([
     "Database time",
     duration(dsn.elapsed_ms),
@@ -114,15 +151,27 @@ function drawChart(id, type, chartData, options, plugins = []) {
 function logAxis(title, values, format) {
   const low = Math.floor(Math.log10(Math.min(...values)) - 0.05);
   const high = Math.ceil(Math.log10(Math.max(...values)) + 0.05);
-  const decades = Array.from({ length: high - low + 1 }, (_, i) => ({
-    value: Number(`1e${low + i}`),
-  }));
+  const decades = Array.from({ length: high - low + 1 }, (_, i) => Number(`1e${low + i}`));
+  return axisThrough(title, decades, format);
+}
+
+function costAxis(stops) {
+  const ends = [stops[0] * 1.2, stops.at(-1) / 1.2];
+  return logAxis("Estimated cost, in this optimizer's units", ends, amount);
+}
+
+function sizeAxis(stops) {
+  const ticks = roundSizes.filter((tick) => stops.includes(tick));
+  return axisThrough("Estimated scan", ticks, size);
+}
+
+function axisThrough(title, ticks, format) {
   return {
     type: "logarithmic",
-    min: decades[0].value,
-    max: decades.at(-1).value,
+    min: ticks[0],
+    max: ticks.at(-1),
     title: { display: true, text: title },
-    afterBuildTicks: (axis) => (axis.ticks = decades),
+    afterBuildTicks: (axis) => (axis.ticks = ticks.map((value) => ({ value }))),
     ticks: { callback: (value) => format(value), maxRotation: 0 },
   };
 }
@@ -140,6 +189,13 @@ function sliderStops(costs) {
   return stops;
 }
 
+// From the round size below the costs to the one above them.
+function sizeStops(costs) {
+  const first = roundSizes.findLast((round) => round < Math.min(...costs)) ?? 0;
+  const last = roundSizes.find((round) => round > Math.max(...costs)) ?? Infinity;
+  return sizeSteps.filter((step) => step >= first && step <= last);
+}
+
 function showEffects(dsn, limit) {
   const over = dsn.costs.filter((step) => step.up_to > limit);
   const under = dsn.costs.filter((step) => step.up_to <= limit);
@@ -147,12 +203,17 @@ function showEffects(dsn, limit) {
   const saved = sum(over, "elapsed_ms");
   const untimed = refused - sum(over, "timed");
   const slowest = Math.max(0, ...under.map((step) => step.slowest_ms));
+  const dollarsSaved = () => {
+    const spared = sum(over, "dollars");
+    return ["Dollars saved", dollars(spared), `${percent(spared, dsn.dollars)} of what was spent`];
+  };
   showFigures("effects", [
     [
       "Would refuse",
       count(refused),
       `${percent(refused, priced)} of ${count(priced)} with a price`,
     ],
+    ...(inBytes(dsn) ? [dollarsSaved()] : []),
     [
       "Time saved",
       duration(saved),
@@ -185,10 +246,12 @@ function showWhatIf(dsn) {
   byId("no-prices").hidden = dsn.costs.length > 0;
   if (dsn.costs.length === 0) return;
 
+  const units = unitsOf(dsn);
+  byId("limit-key").textContent = units.key;
   const costs = dsn.costs.map((step) => step.up_to);
   // A limit far from every cost would squeeze the plot into a corner.
   const near = dsn.limit > costs[0] / 1e3 && dsn.limit < costs.at(-1) * 1e3;
-  const stops = sliderStops(near ? [...costs, dsn.limit] : costs);
+  const stops = units.stops(near ? [...costs, dsn.limit] : costs);
   const start = dsn.limit ?? costs[Math.floor(costs.length * 0.75)];
   const slider = byId("slider");
   slider.max = stops.length - 1;
@@ -206,7 +269,7 @@ function showWhatIf(dsn) {
       (points.length > 600 ? 1.2 : 2.5) + 4 * Math.sqrt((raw?.n ?? 1) / most),
   });
   const describe = ({ raw, dataset }) =>
-    `${count(raw.n)} near cost ${amount(raw.x)}` +
+    `${count(raw.n)} near ${units.noun} ${units.brief(raw.x)}` +
     (dataset.data === marks ? "" : ` and ${duration(raw.y)}`);
   const timeAxis = logAxis("Measured time", [10, ...points.map((point) => point.y)], (ms) =>
     ms < 1e3 ? `${ms} ms` : `${count(ms / 1e3)} s`,
@@ -233,11 +296,7 @@ function showWhatIf(dsn) {
     { datasets },
     {
       scales: {
-        x: logAxis(
-          "Estimated cost, in this optimizer's units",
-          [stops[0] * 1.2, stops.at(-1) / 1.2],
-          amount,
-        ),
+        x: units.axis(stops),
         y: timeAxis,
       },
       plugins: { tooltip: { callbacks: { label: describe } } },
@@ -245,7 +304,7 @@ function showWhatIf(dsn) {
     [{ id: "limit", beforeDatasetsDraw: (chart) => limitLine(chart, limit()) }],
   );
   slider.oninput = () => {
-    byId("limit").textContent = slider.ariaValueText = String(limit());
+    byId("limit").textContent = slider.ariaValueText = units.exact(limit());
     showEffects(dsn, limit());
     plot.data.datasets[0].data = points.filter((point) => point.x <= limit());
     plot.data.datasets[1].data = points.filter((point) => point.x > limit());
@@ -255,7 +314,9 @@ function showWhatIf(dsn) {
 
   const untimed = sum(dsn.costs, "statements") - sum(dsn.costs, "timed");
   byId("plot-note").textContent =
-    (dsn.limit === null ? "The policy sets no limit. " : `The policy's limit is ${dsn.limit}. `) +
+    (dsn.limit === null
+      ? "The policy sets no limit. "
+      : `The policy's limit is ${units.exact(dsn.limit)}. `) +
     "A larger dot holds more statements." +
     (untimed > 0
       ? ` Crosses along the top: ${count(untimed)} that were refused, failed or have no recorded end.`
@@ -313,7 +374,9 @@ function showTables(dsn) {
     made.style.width = percent(agent.spent, dsn.agents.top[0].spent);
     return made;
   };
+  const { brief, noun } = unitsOf(dsn);
   const usage = {
+    ...(inBytes(dsn) && { Dollars: (row) => dollars(row.dollars) }),
     Statements: (row) => count(row.statements),
     [refusals]: (row) => count(row.refusals),
     Time: (row) => (row.elapsed_ms > 0 ? duration(row.elapsed_ms) : "–"),
@@ -323,7 +386,7 @@ function showTables(dsn) {
     dsn.agents,
     {
       Agent: (agent) => [agent.name || "(not named)", bar(agent)],
-      "Cost spent": (agent) => amount(agent.spent),
+      [inBytes(dsn) ? "Scanned" : "Cost spent"]: (agent) => brief(agent.spent),
       ...usage,
     },
     "No agents.",
@@ -337,12 +400,13 @@ function showTables(dsn) {
         element("small", shape.intent && `Intent: ${shape.intent}`),
         ...shape.findings.map(describeFinding),
       ],
-      "Total cost": (shape) => amount(shape.cost),
-      Highest: (shape) => amount(shape.highest_cost),
+      [`Total ${noun}`]: (shape) => brief(shape.cost),
+      Highest: (shape) => brief(shape.highest_cost),
       ...usage,
     },
     "No statement has a price.",
   );
+  byId("index-advice").hidden = inBytes(dsn);
   showTable(
     "indexes",
     dsn.indexes,

@@ -27,13 +27,18 @@ Json or_null(std::optional<double> number) { return number ? Json(*number) : Jso
 struct Usage {
   std::uint64_t statements = 0, refusals = 0;
   double elapsed_ms = 0;
+  std::optional<double> dollars;  // only where costs are bytes
 
+  void add_dollars(const CheckEvent& check, bool counts) {
+    if (check.in_bytes()) dollars = dollars.value_or(0) + (counts ? check.dollars.value_or(0) : 0);
+  }
   void count(bool refused) {
     ++statements;
     if (refused) ++refusals;
   }
   Json added_to(Json row) const {
     row.update({{"statements", statements}, {"refusals", refusals}, {"elapsed_ms", elapsed_ms}});
+    if (dollars) row["dollars"] = *dollars;
     return row;
   }
 };
@@ -87,10 +92,13 @@ struct Running {
 
 class Dsn {
  public:
+  explicit Dsn(bool in_bytes) : costs_(in_bytes) {}
+
   Running add(const CheckEvent& check) {
     const bool refused = check.verdict == "refuse";
     const bool observed = check.mode == "observe";
     usage_.count(refused);
+    usage_.add_dollars(check, check.runs());
     if (observed) ++observed_;
     if (observed && refused) ++would_refuse_;
     if (!check.cost) ++unpriced_;
@@ -106,15 +114,16 @@ class Dsn {
     Agent& agent = agents_[running.agent];
     if (agent.usage.statements == 0) agent.name = label(check.agent);
     agent.usage.count(refused);
+    agent.usage.add_dollars(check, check.runs());
     if (check.runs()) agent.spent += check.cost.value_or(0);
 
     if (check.kind == "metadata" || check.kind == "control") return running;
     if (!observed && check.time) add_attempt(check, refused);
     if (!check.cost) return running;
     running.cost = check.cost;
-    costs_.add_statement(*check.cost);
+    costs_.add_statement(*check.cost, check.runs() ? check.dollars.value_or(0) : 0);
     add_shape(shapes_[running.shape], check, refused);
-    if (check.code == over_cost_limit && check.limit) add_indexes(check);
+    if (check.code == over_cost_limit && check.limit && !check.in_bytes()) add_indexes(check);
     return running;
   }
 
@@ -132,23 +141,25 @@ class Dsn {
   bool forgot() const { return agents_.forgot() || shapes_.forgot() || indexes_.forgot(); }
 
   Json describe() const {
-    return {{"statements", usage_.statements},
-            {"observed", observed_},
-            {"refused", usage_.refusals - would_refuse_},
-            {"would_refuse", would_refuse_},
-            {"unpriced", unpriced_},
-            {"stopped", stopped_},
-            {"elapsed_ms", usage_.elapsed_ms},
-            {"first", or_null(first_)},
-            {"last", or_null(last_)},
-            {"limit", or_null(limit_)},
-            {"retries", {{"attempts", retries_}, {"passed", retries_passed_}}},
-            {"costs", costs_.steps()},
-            {"points", costs_.points()},
-            {"timeline", timeline_.describe()},
-            {"agents", agents_.describe(most_rows)},
-            {"shapes", shapes_.describe(most_rows)},
-            {"indexes", indexes_.describe(most_rows)}};
+    Json described{{"statements", usage_.statements},
+                   {"observed", observed_},
+                   {"refused", usage_.refusals - would_refuse_},
+                   {"would_refuse", would_refuse_},
+                   {"unpriced", unpriced_},
+                   {"stopped", stopped_},
+                   {"elapsed_ms", usage_.elapsed_ms},
+                   {"first", or_null(first_)},
+                   {"last", or_null(last_)},
+                   {"limit", or_null(limit_)},
+                   {"retries", {{"attempts", retries_}, {"passed", retries_passed_}}},
+                   {"costs", costs_.steps()},
+                   {"points", costs_.points()},
+                   {"timeline", timeline_.describe()},
+                   {"agents", agents_.describe(most_rows)},
+                   {"shapes", shapes_.describe(most_rows)},
+                   {"indexes", indexes_.describe(most_rows)}};
+    if (usage_.dollars) described["dollars"] = *usage_.dollars;
+    return described;
   }
 
  private:
@@ -178,6 +189,7 @@ class Dsn {
     }
     shape.cost += *check.cost;
     shape.usage.count(refused);
+    shape.usage.add_dollars(check, true);
   }
 
   void add_indexes(const CheckEvent& check) {
@@ -231,7 +243,9 @@ Summary summarize(std::span<const std::string> files) {
       [&](const CheckEvent& check) -> std::optional<Running> {
         // The names of DSNs ignore case.
         std::pair key(lower(check.dsn), std::string(check.engine));
-        if (dsns.size() < most_dsns || dsns.contains(key)) return dsns[std::move(key)].add(check);
+        if (dsns.size() < most_dsns || dsns.contains(key)) {
+          return dsns.try_emplace(std::move(key), check.in_bytes()).first->second.add(check);
+        }
         ++left_out;
         return std::nullopt;
       },

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "cli/size_steps.h"
 #include "support/text.h"
 
 namespace costfence::cli {
@@ -41,18 +42,34 @@ std::int64_t wider_than(std::int64_t seconds) {
 
 }  // namespace
 
-void CostAndTime::add_statement(double cost) { ++steps_[step_of(cost)].statements; }
+double CostAndTime::within_slider(double cost) const {
+  if (!in_bytes_) return bounded(cost);
+  const std::vector<double>& sizes = size_steps();
+  return std::clamp(cost, sizes.front(), sizes[sizes.size() - 2]);  // the last is infinity
+}
+
+CostAndTime::Step& CostAndTime::step_for(double cost) {
+  if (!in_bytes_) return steps_[step_of(cost)];
+  const auto size = std::ranges::lower_bound(size_steps(), within_slider(cost));
+  return steps_[static_cast<int>(size - size_steps().begin())];
+}
+
+void CostAndTime::add_statement(double cost, double dollars_spent) {
+  Step& step = step_for(cost);
+  ++step.statements;
+  step.dollars += dollars_spent;
+}
 
 void CostAndTime::add_run(double cost, double elapsed_ms) {
   constexpr double slow_ms = 1000;
-  Step& step = steps_[step_of(cost)];
+  Step& step = step_for(cost);
   ++step.timed;
   if (elapsed_ms > slow_ms) ++step.slow;
   step.elapsed_ms += elapsed_ms;
   step.slowest_ms = std::max(step.slowest_ms, elapsed_ms);
 
   constexpr double cells_in_decade = 12;
-  const double x = std::log10(bounded(cost));
+  const double x = std::log10(within_slider(cost));
   const double y = std::log10(std::clamp(elapsed_ms, 0.01, 1e8));
   Cell& cell = cells_[{std::lround(x * cells_in_decade), std::lround(y * cells_in_decade)}];
   ++cell.runs;
@@ -63,12 +80,14 @@ void CostAndTime::add_run(double cost, double elapsed_ms) {
 Json CostAndTime::steps() const {
   Json steps = Json::array();
   for (const auto& [number, step] : steps_) {
-    steps.push_back({{"up_to", top_of(number)},
-                     {"statements", step.statements},
-                     {"timed", step.timed},
-                     {"slow", step.slow},
-                     {"elapsed_ms", step.elapsed_ms},
-                     {"slowest_ms", step.slowest_ms}});
+    steps.push_back(
+        {{"up_to", in_bytes_ ? size_steps().at(static_cast<std::size_t>(number)) : top_of(number)},
+         {"statements", step.statements},
+         {"timed", step.timed},
+         {"slow", step.slow},
+         {"elapsed_ms", step.elapsed_ms},
+         {"slowest_ms", step.slowest_ms}});
+    if (in_bytes_) steps.back()["dollars"] = step.dollars;
   }
   return steps;
 }

@@ -15,7 +15,9 @@ namespace costfence::cli {
 // Cost against time: exact sums for the slider, and cells for the plot.
 class CostAndTime {
  public:
-  void add_statement(double cost);
+  explicit CostAndTime(bool in_bytes) : in_bytes_(in_bytes) {}
+
+  void add_statement(double cost, double dollars_spent);
   void add_run(double cost, double elapsed_ms);
   nlohmann::json steps() const;
   nlohmann::json points() const;
@@ -23,13 +25,17 @@ class CostAndTime {
  private:
   struct Step {
     std::uint64_t statements = 0, timed = 0, slow = 0;
-    double elapsed_ms = 0, slowest_ms = 0;
+    double elapsed_ms = 0, slowest_ms = 0, dollars = 0;
   };
   struct Cell {
     std::uint64_t runs = 0;
     double log_costs = 0, log_times = 0;
   };
 
+  double within_slider(double cost) const;
+  Step& step_for(double cost);
+
+  bool in_bytes_;
   std::map<int, Step> steps_;
   std::map<std::pair<long, long>, Cell> cells_;
 };
