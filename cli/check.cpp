@@ -32,6 +32,9 @@ Review review(const policy::Settings& settings, bool has_entries) {
   const bool is_defaults = settings.entry.empty();
   const bool needs_own_limit =
       settings.engine != policy::Engine::automatic && settings.engine != policy::Engine::sqlserver;
+  const bool is_bigquery = settings.engine == policy::Engine::bigquery;
+  const bool needs_max_cost = settings.engine != policy::Engine::automatic;
+  const bool limits_bytes = settings.max_scan || settings.max_dollars;
   std::string obstacle;
   if (settings.observes()) {
     found.warnings.emplace_back(
@@ -39,10 +42,16 @@ Review review(const policy::Settings& settings, bool has_entries) {
     if (settings.audit.empty()) found.warnings.emplace_back("nothing is recorded: set audit");
   } else if (settings.engine == policy::Engine::none) {
     found.warnings.emplace_back("engine: none prices nothing, so no cost limit applies");
-  } else if (!settings.max_cost) {
+  } else if (is_bigquery) {
+    if (!limits_bytes)
+      obstacle = "neither max_scan nor max_dollars is set; set one, or mode: observe";
+  } else if (!settings.max_cost && (needs_max_cost || !limits_bytes)) {
     obstacle = "max_cost is not set; set it, or mode: observe";
   } else if (settings.max_cost_from_defaults && needs_own_limit) {
     obstacle = "the max_cost under defaults is in SQL Server's units; set one in an entry";
+  }
+  if (is_bigquery && settings.max_cost && !settings.max_cost_from_defaults) {
+    obstacle = "BigQuery takes max_scan or max_dollars in place of max_cost";
   }
   if (obstacle.empty()) return found;
   // Defaults need not be complete, where they are there for the entries to build on.

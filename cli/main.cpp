@@ -161,6 +161,8 @@ void add_doctor(CLI::App& app, ExitStatus& status) {
   CLI::App& source = *command.add_option_group("Connection", "The set-up to test");
   source.require_option(1);
   add_connection_options(command, source, options->connection);
+  command.add_option("--table", options->table, "On BigQuery, a table to price and look up")
+      ->type_name("DATASET.TABLE");
   command.add_flag("--json", options->json, "Print one JSON object");
   command.footer(R"(Example, as the application's user and with its login:
   costfence doctor --dsn analytics --user agent

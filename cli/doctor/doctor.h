@@ -8,6 +8,7 @@ namespace costfence::cli {
 
 struct DoctorOptions {
   ConnectionOptions connection;
+  std::string table;  // for BigQuery
   bool json = false;
 };
 

@@ -136,7 +136,7 @@ std::optional<policy::Settings> test_policy(Report& report, const odbc::Setup& s
                     "{} in {}", settings.entry.empty() ? "defaults" : settings.entry, live->path());
                 if (!settings.observes()) return ok(source);
                 return {Status::warning, source + " OBSERVES ONLY: nothing is refused or stopped",
-                        "pick a max_cost with costfence calibrate, then set mode: enforce"};
+                        "pick a limit with costfence calibrate, then set mode: enforce"};
               });
   if (!live) return std::nullopt;
   const policy::Settings settings = *live->current();

@@ -11,6 +11,7 @@
 #include "cli/explain/output.h"
 #include "engines/sqlserver/showplan.h"
 #include "gate/refusal.h"
+#include "gate/units.h"
 #include "support/text.h"
 
 namespace costfence::cli {
@@ -53,6 +54,14 @@ std::string read_sql(const ExplainOptions& options) {
   return sql;
 }
 
+void require_limit(const std::string& file, const policy::Settings& settings) {
+  if (settings.max_cost) return;
+  throw policy::Error(fmt::format("{}: {}", file,
+                                  settings.engine == policy::Engine::bigquery
+                                      ? "no max_scan or max_dollars applies; set one"
+                                      : "no max_cost applies; set one, or give --max-cost"));
+}
+
 // With a limit of its own, the command needs no policy file.
 std::shared_ptr<const policy::Settings> find_settings(const std::string& file,
                                                       const policy::Selector& selector,
@@ -68,9 +77,8 @@ std::shared_ptr<const policy::Settings> find_settings(const std::string& file,
     settings.max_cost = max_cost;
     settings.max_cost_from_defaults = false;
   }
-  if (!settings.max_cost) {
-    throw policy::Error(fmt::format("{}: no max_cost applies; set one, or give --max-cost", file));
-  }
+  const bool is_bigquery = settings.engine == policy::Engine::bigquery;
+  if (!is_bigquery && !settings.max_scan && !settings.max_dollars) require_limit(file, settings);
   return std::make_shared<const policy::Settings>(std::move(settings));
 }
 
@@ -85,9 +93,12 @@ plan::Plan read_plan(const std::string& file) {
 
 gate::Preview preview_saved(const ExplainOptions& options) {
   plan::Plan plan = read_plan(options.plan_file);
-  const auto settings =
-      find_settings(policy::policy_path(target::driver_setting("CostFence", "PolicyFile")),
-                    {.entry = environment("COSTFENCE_POLICY").value_or("")}, options.max_cost);
+  const std::string file = policy::policy_path(target::driver_setting("CostFence", "PolicyFile"));
+  const auto settings = std::make_shared<const policy::Settings>(gate::in_units_of(
+      policy::Engine::sqlserver,
+      *find_settings(file, {.entry = environment("COSTFENCE_POLICY").value_or("")},
+                     options.max_cost)));
+  require_limit(file, *settings);
   const gate::Verdict verdict = gate::decide(std::move(plan), *settings, true);
   return {verdict, gate::explain(verdict, *settings), settings};
 }
@@ -98,14 +109,23 @@ gate::Preview preview_live(const ExplainOptions& options) {
   std::string sql = read_sql(options);
   target::Session session(*login.library);
   session.open(login, login_patience);
+  const policy::Engine engine = engines::choose_engine({session, login}, settings->engine);
+  if (engine == policy::Engine::bigquery && options.max_cost) {
+    throw std::runtime_error(
+        "--max-cost is in an optimizer's units, and BigQuery bills bytes: set max_scan or "
+        "max_dollars in the policy");
+  }
+  const auto applied =
+      std::make_shared<const policy::Settings>(gate::in_units_of(engine, *settings));
   try {
     gate::Gate gate({session, login}, settings);
     if (const auto objection = gate.objection()) throw policy::Error(*objection);
+    if (engine != policy::Engine::none) require_limit(setup.policy_file, *applied);
     return gate.preview(std::move(sql), catalog_patience);
   } catch (const sql::Error& error) {
     // To the agent, a failed check is a refusal like any other.
     if (error.first().native != static_cast<int>(gate::Code::check_failed)) throw;
-    return {{.decision = gate::Decision::unpriced}, {.refusal = error.first()}, settings};
+    return {{.decision = gate::Decision::unpriced}, {.refusal = error.first()}, applied};
   }
 }
 

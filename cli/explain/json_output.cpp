@@ -2,6 +2,7 @@
 
 #include "cli/explain/output.h"
 #include "cli/missing_indexes.h"
+#include "gate/units.h"
 
 namespace costfence::cli {
 namespace {
@@ -40,13 +41,16 @@ std::string as_json(const gate::Preview& preview) {
     }
   }
   const auto& refusal = explanation.refusal;
-  const Json document{{"verdict", name_of(verdict)},
-                      {"cost", has_price(verdict) ? Json(verdict.cost) : Json()},
-                      {"limit", *settings->max_cost},
-                      {"code", refusal ? Json(refusal->native) : Json()},
-                      {"message", refusal ? refusal->message : ""},
-                      {"findings", findings},
-                      {"missing_indexes", indexes}};
+  Json document{{"verdict", name_of(verdict)},
+                {"cost", has_price(verdict) ? Json(verdict.cost) : Json()},
+                {"limit", settings->max_cost ? Json(*settings->max_cost) : Json()},
+                {"code", refusal ? Json(refusal->native) : Json()},
+                {"message", refusal ? refusal->message : ""},
+                {"findings", findings},
+                {"missing_indexes", indexes}};
+  if (const auto dollars = gate::dollars_for(verdict.cost, *settings)) {
+    document["dollars"] = has_price(verdict) ? Json(*dollars) : Json();
+  }
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -3,6 +3,7 @@
 #include "cli/explain/output.h"
 #include "cli/explain/plan_tree.h"
 #include "cli/missing_indexes.h"
+#include "gate/units.h"
 #include "plan/figures.h"
 
 namespace costfence::cli {
@@ -12,16 +13,34 @@ std::string heading(const Terminal& terminal, std::string_view text) {
   return fmt::format("\n{}\n", terminal.paint(Style::strong, text));
 }
 
+std::string comparison(double cost, double limit, const policy::Settings& settings) {
+  if (cost > limit) return gate::describe_excess(cost, settings);
+  if (settings.engine == policy::Engine::bigquery) {
+    return fmt::format("estimated scan {}, is within the limit {}",
+                       gate::describe_cost(cost, settings), plan::format_bytes(limit));
+  }
+  return fmt::format("estimated cost {} is within the limit {}", plan::format_cost(cost, limit),
+                     plan::format_cost(limit));
+}
+
+// A dry run has no plan, and does not say how its bytes divide among the tables.
+std::string tables_read(const plan::Plan& plan, const Terminal& terminal) {
+  std::string text = heading(terminal, "Tables");
+  for (const plan::Node& node : plan.nodes) {
+    if (!node.table) continue;
+    text += fmt::format("  {}\n", printable(fmt::format("{}.{}.{}", node.table->database,
+                                                        node.table->schema, node.table->name)));
+  }
+  return text;
+}
+
 std::string reason(const gate::Verdict& verdict, const policy::Settings& settings) {
-  const double limit = *settings.max_cost;
+  const double limit = settings.max_cost.value_or(policy::unlimited);
   if (verdict.decision == gate::Decision::unpriced) {
     return has_price(verdict) ? "a part of it has no price." : "it has no price.";
   }
-  std::string text = has_price(verdict) ? fmt::format("estimated cost {} is {} the limit {}",
-                                                      plan::format_cost(verdict.cost, limit),
-                                                      verdict.cost > limit ? "over" : "within",
-                                                      plan::format_cost(limit))
-                                        : "it has no price";
+  std::string text =
+      has_price(verdict) ? comparison(verdict.cost, limit, settings) : "it has no price";
   if (verdict.refuses()) return text + '.';
   if (verdict.cost > limit) {
     text += ", but it only reads system catalogs";
@@ -85,6 +104,7 @@ std::string as_text(const gate::Preview& preview, const Terminal& terminal, bool
   }
   text += findings(preview.explanation.guidance.findings, terminal);
   if (const auto& plan = preview.verdict.plan; plan && !plan->nodes.empty()) {
+    if (plan->in_bytes) return text + tables_read(*plan, terminal);
     text += index_advice(*plan, terminal);
     text += heading(terminal, "Plan") + plan_tree(*plan, terminal, whole_plan);
   }

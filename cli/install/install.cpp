@@ -103,12 +103,15 @@ void print_next_steps(const StarterEntry& entry, const TextFile& policy) {
                                      "statement and refuses none.",
                                      entry.dsn),
                          Style::warning));
+  const bool priced = entry.engine != policy::Engine::none;
+  const char* const limit =
+      entry.engine == policy::Engine::bigquery ? "max_scan or max_dollars" : "max_cost";
   const std::string calibrate = "After some real use: costfence calibrate " + entry.audit;
   fmt::print(
       "  1. Point the application at DSN={}\n  2. {}\n  3. In {}, set {} and mode: enforce\n",
       printable(entry.dsn),
-      entry.priced ? printable(calibrate) : "This driver has no prices, only time limits",
-      printable(policy.path().string()), entry.priced ? "max_cost" : "max_seconds");
+      priced ? printable(calibrate) : "This driver has no prices, only time limits",
+      printable(policy.path().string()), priced ? limit : "max_seconds");
 }
 
 ExitStatus guard_dsn(Site& site) {
@@ -117,7 +120,7 @@ ExitStatus guard_dsn(Site& site) {
   const IniSection copy = add_copy(site, original, twin);
   const std::string& audit = site.options.audit;
   StarterEntry entry{copy.name, audit.empty() ? site.places.audit : fs::absolute(audit),
-                     twin.priced};
+                     twin.engine};
   if (same_letters(audit, "stderr")) entry.audit = "stderr";
   TextFile& policy = site.policy_of(copy.get("Driver"));
 

@@ -17,7 +17,9 @@ constexpr std::string_view mark = "  # added by costfence install";
 constexpr std::string_view own_dsns_line = "dsns:  # added by costfence install";
 constexpr std::string_view mode_line = "mode: observe  # refuses nothing until this says enforce";
 constexpr std::string_view engine_line =
-    "engine: none  # only SQL Server and PostgreSQL are priced";
+    "engine: none  # only SQL Server, PostgreSQL and BigQuery are priced";
+constexpr std::string_view bigquery_line =
+    "engine: bigquery  # its limit is max_scan, such as 10 GiB, or max_dollars";
 
 // A JSON string is a YAML string too.
 std::string yaml_string(const std::string& text) { return nlohmann::json(text).dump(); }
@@ -68,7 +70,10 @@ bool only_gains(const policy::Policy& before, const TextFile& edited, const Star
 Lines StarterEntry::lines(const std::string& indent) const {
   Lines lines{indent + name_line(dsn), fmt::format("{0}{0}{1}", indent, mode_line),
               fmt::format("{0}{0}audit: {1}", indent, yaml_string(audit))};
-  if (!priced) lines.push_back(fmt::format("{0}{0}{1}", indent, engine_line));
+  if (engine != policy::Engine::automatic) {
+    lines.push_back(fmt::format("{0}{0}{1}", indent,
+                                engine == policy::Engine::bigquery ? bigquery_line : engine_line));
+  }
   return lines;
 }
 
@@ -99,7 +104,9 @@ bool remove_entry(TextFile& file, const std::string& dsn) {
     return false;
   }
   std::size_t end = first + 3;
-  if (end < file.size() && trim(file.line(end)) == engine_line) ++end;
+  if (end < file.size() &&
+      (trim(file.line(end)) == engine_line || trim(file.line(end)) == bigquery_line))
+    ++end;
   const std::size_t next = find_line(file, end, is_content);
   const std::size_t next_depth = next < file.size() ? depth(file.line(next)) : 0;
   if (next_depth > depth(file.line(first))) return false;  // the operator has added keys

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "cli/install/text_file.h"
+#include "policy/settings.h"
 
 namespace costfence::cli {
 
 struct StarterEntry {
   std::string dsn;
   std::string audit;
-  bool priced = true;
+  policy::Engine engine = policy::Engine::automatic;
 
   // As it stands under `dsns`, with each level indented by `indent`.
   Lines lines(const std::string& indent) const;

@@ -15,9 +15,12 @@ bool is_named(const std::string& library, std::string_view part) {
   return lower(fs::path(library).filename().string()).find(part) != std::string::npos;
 }
 
-bool is_priced(const std::string& library) {
-  return is_named(library, "msodbcsql") || is_named(library, "tdsodbc") ||
-         is_named(library, "psqlodbc");
+policy::Engine engine_for(const std::string& library) {
+  if (is_named(library, "bigquery") || is_named(library, "odbc_bq"))
+    return policy::Engine::bigquery;
+  const bool priced = is_named(library, "msodbcsql") || is_named(library, "tdsodbc") ||
+                      is_named(library, "psqlodbc");
+  return priced ? policy::Engine::automatic : policy::Engine::none;
 }
 
 std::vector<IniSection> all_drivers(Site& site) {
@@ -55,15 +58,15 @@ std::string usual_name(Site& site, const std::string& driver, bool is_first_choi
 // Throws target::SetupError if this one driver cannot have this twin.
 Twin add_twin(Site& site, const std::string& driver, const std::string& name) {
   const target::Library& library = target::load(driver);
-  Twin twin{name, is_priced(library.path)};
+  Twin twin{name, engine_for(library.path)};
   const std::string ours = own_library(library.widths);
   const std::string policy =
       fs::absolute(site.options.policy.empty()
                        ? environment("COSTFENCE_POLICY_FILE").value_or(site.places.policy)
                        : site.options.policy);
-  const std::string what =
-      fmt::format("driver [{}] in {}, in front of {}{}", name, site.drivers().path().string(),
-                  driver, twin.priced ? "" : " (not priced: its entries need engine: none)");
+  const std::string what = fmt::format(
+      "driver [{}] in {}, in front of {}{}", name, site.drivers().path().string(), driver,
+      twin.engine != policy::Engine::none ? "" : " (not priced: its entries need engine: none)");
   // The system's file comes first, so what is in a user's cannot stand in its way.
   const auto present =
       find_section(site.options.user ? site.driver_files() : std::vector{&site.drivers()}, name);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "cli/install/site.h"
+#include "policy/settings.h"
 
 namespace costfence::cli {
 
 struct Twin {
   std::string name;
-  bool priced = true;
+  policy::Engine engine = policy::Engine::automatic;  // what its entries need
 };
 
 bool is_twin(const IniSection& driver);

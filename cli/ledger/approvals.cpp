@@ -95,11 +95,13 @@ ExitStatus decline(const std::string& why) {
   return ExitStatus::refused_or_failed;
 }
 
-std::string outcome_of(const Request& request) {
+std::string outcome_of(const Request& request, const policy::Settings& settings) {
   if (request.state == State::denied) return "The agent is told why on its next try.";
   if (const auto& top_up = request.top_up) {
+    const std::string amount = show_amount(top_up->measure, top_up->amount, settings);
+    if (top_up->measure == policy::dollars) return fmt::format("The budget has {} more.", amount);
     return fmt::format(
-        "The budget has {} more {}.", top_up->amount,
+        "The budget has {} more {}.", amount,
         top_up->measure == policy::cost ? "in cost" : policy::measure_names.at(top_up->measure));
   }
   return "The agent may now send it again, and it will run once.";
@@ -112,7 +114,8 @@ Request decided(Request request, State decision, const ApprovalOptions& options)
     throw std::runtime_error("--seconds is for a statement; this request is for more budget");
   if (options.amount > 0) {
     if (!top_up) throw std::runtime_error("--amount is for a budget; this request is a statement");
-    const bool counted = top_up->measure != policy::cost && top_up->measure != policy::seconds;
+    const bool counted = top_up->measure != policy::cost && top_up->measure != policy::seconds &&
+                         top_up->measure != policy::dollars;
     if (counted && options.amount != std::floor(options.amount)) {
       throw std::runtime_error(fmt::format("--amount must be a whole number of {}",
                                            policy::measure_names.at(top_up->measure)));
@@ -174,10 +177,10 @@ ExitStatus decide(State decision, const ApprovalOptions& options) {
   if (after.top_up && decision == State::approved) grant(store, *after.top_up);
 
   if (options.json) {
-    print_escaped(request_as_json(after));
+    print_escaped(request_as_json(after, settings));
   } else {
-    print_request(after, Terminal());
-    fmt::print("{}\n", outcome_of(after));
+    print_request(after, settings, Terminal());
+    fmt::print("{}\n", outcome_of(after, settings));
   }
   return ExitStatus::fine;
 }
@@ -190,13 +193,13 @@ ExitStatus list_approvals(const ApprovalOptions& options) {
     std::erase_if(found, [](const Case& each) { return each.request.state != State::pending; });
   if (options.json) {
     auto requests = nlohmann::ordered_json::array();
-    for (const Case& each : found) requests.push_back(request_as_json(each.request));
+    for (const Case& each : found) requests.push_back(request_as_json(each.request, each.settings));
     print_escaped({{"requests", std::move(requests)}});
     return ExitStatus::fine;
   }
   const Terminal terminal;
   for (const Case& each : found) {
-    print_request(each.request, terminal);
+    print_request(each.request, each.settings, terminal);
     fmt::print("\n");
   }
   fmt::print("{}\n", found.empty() ? "No request is waiting."

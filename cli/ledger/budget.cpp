@@ -21,6 +21,7 @@ struct Standing {
   ledger::Account account;
   ledger::Holder holder;
   ledger::Balance balance;
+  const policy::Settings* settings = nullptr;  // in the entries that it was found from
 };
 
 // Those that the options' agent and run draw on, shared ones included.
@@ -43,7 +44,7 @@ std::vector<Standing> standings(const std::vector<Entry>& entries, const BudgetO
           settings, {dsn, holder->agent.value_or(""), holder->run}, ledger::now());
       const auto account = std::ranges::find(current.accounts, key, &ledger::Account::key);
       if (account == current.accounts.end()) continue;
-      found.push_back({settings.ledger, *account, *holder, balance});
+      found.push_back({settings.ledger, *account, *holder, balance, &settings});
       claimed.insert(key);
     }
     for (const std::string& key : claimed) unclaimed[settings.ledger].erase(key);
@@ -61,7 +62,7 @@ std::string title_of(const ledger::Holder& holder) {
 }
 
 Json as_json(const Standing& standing) {
-  const auto& [location, account, holder, balance] = standing;
+  const auto& [location, account, holder, balance, settings] = standing;
   Json json{{"entry", text_or_null(holder.entry)},
             {"agent", holder.agent ? Json(*holder.agent) : Json()},
             {"per", policy::show_period(holder.period)},
@@ -85,15 +86,20 @@ void print_json(const std::vector<Standing>& all) {
 }
 
 void print_standing(const Standing& standing, const Terminal& terminal) {
-  const auto& [location, account, holder, balance] = standing;
+  const auto& [location, account, holder, balance, settings] = standing;
   fmt::print("{}\n", terminal.paint(Style::strong, title_of(holder)));
   for (std::size_t i = 0; i < account.limits.size(); ++i) {
     if (account.limits[i] == policy::unlimited) continue;
     const double granted = balance.granted[i];
     const double limit = account.limits[i] + granted;
-    fmt::print("  {:<10}  {:.12g} of {:.12g}{}{}\n", policy::measure_names.at(i),
-               std::round(balance.spent[i] * 1000) / 1000, limit,
-               granted > 0 ? fmt::format(" ({:.12g} by approval)", granted) : "",
+    const auto measure = static_cast<policy::Measure>(i);
+    const auto shown = [&](double amount) {
+      return show_amount(measure, amount, *standing.settings);
+    };
+    const double spent =
+        measure == policy::dollars ? balance.spent[i] : std::round(balance.spent[i] * 1000) / 1000;
+    fmt::print("  {:<10}  {} of {}{}{}\n", policy::measure_names.at(i), shown(spent), shown(limit),
+               granted > 0 ? fmt::format(" ({} by approval)", shown(granted)) : "",
                terminal.paint(Style::bad, balance.spent[i] >= limit ? "  spent" : ""));
   }
 }
@@ -143,7 +149,8 @@ ExitStatus charge_budget(const BudgetOptions& options) {
 }
 
 ExitStatus show_budgets(const BudgetOptions& options) {
-  const std::vector<Standing> all = standings(entries_with_ledger(options.dsn), options);
+  const std::vector<Entry> entries = entries_with_ledger(options.dsn);
+  const std::vector<Standing> all = standings(entries, options);
   if (options.json) {
     print_json(all);
     return ExitStatus::fine;
@@ -155,7 +162,8 @@ ExitStatus show_budgets(const BudgetOptions& options) {
 }
 
 ExitStatus reset_budgets(const BudgetOptions& options) {
-  std::vector<Standing> all = standings(entries_with_ledger(options.dsn), options);
+  const std::vector<Entry> entries = entries_with_ledger(options.dsn);
+  std::vector<Standing> all = standings(entries, options);
   // What an agent shares with others, or a run with other runs, is not its own to have reset.
   std::erase_if(all, [&](const Standing& standing) {
     return (!options.agent.empty() && !standing.holder.agent) ||

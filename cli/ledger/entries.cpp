@@ -51,6 +51,13 @@ std::vector<Entry> entries_with_ledger(const std::string& dsn) {
         fmt::format("the policy{}{} names no ledger, so there are no budgets or approvals",
                     dsn.empty() ? "" : " for ", dsn));
   }
+  // These commands do not connect, so the kind of limit has to tell what `auto` is.
+  for (auto& [settings, name] : entries) {
+    if (settings.engine == policy::Engine::automatic &&
+        (settings.max_scan || settings.max_dollars) &&
+        (!settings.max_cost || settings.max_cost_from_defaults))
+      settings.engine = policy::Engine::bigquery;
+  }
   return entries;
 }
 

@@ -20,31 +20,35 @@ void print_lines(std::string_view label, std::string_view text, const Terminal& 
 
 }  // namespace
 
-Json request_as_json(const ledger::Request& request) {
+Json request_as_json(const ledger::Request& request, const policy::Settings& settings) {
   const auto& top_up = request.top_up;
-  return {{"id", request.id},
-          {"state", name_of(request.state)},
-          {"created", utc(request.created)},
-          {"expires", utc(request.expires)},
-          {"dsn", text_or_null(request.dsn)},
-          {"entry", text_or_null(request.entry)},
-          {"database", text_or_null(request.database)},
-          {"agent", request.agent},
-          {"run", text_or_null(request.run)},
-          {"intent", text_or_null(request.intent)},
-          {"why", request.why},
-          {"cost", request.cost ? Json(*request.cost) : Json()},
-          {"sql", request.sql},
-          {"values", request.values},
-          {"top_up", top_up ? Json{{"measure", policy::measure_names.at(top_up->measure)},
-                                   {"amount", top_up->amount}}
-                            : Json()},
-          {"decided_by", text_or_null(request.decided_by)},
-          {"reason", text_or_null(request.reason)},
-          {"seconds", request.seconds ? Json(*request.seconds) : Json()}};
+  Json json{{"id", request.id},
+            {"state", name_of(request.state)},
+            {"created", utc(request.created)},
+            {"expires", utc(request.expires)},
+            {"dsn", text_or_null(request.dsn)},
+            {"entry", text_or_null(request.entry)},
+            {"database", text_or_null(request.database)},
+            {"agent", request.agent},
+            {"run", text_or_null(request.run)},
+            {"intent", text_or_null(request.intent)},
+            {"why", request.why},
+            {"cost", request.cost ? Json(*request.cost) : Json()},
+            {"sql", request.sql},
+            {"values", request.values},
+            {"top_up", top_up ? Json{{"measure", policy::measure_names.at(top_up->measure)},
+                                     {"amount", top_up->amount}}
+                              : Json()},
+            {"decided_by", text_or_null(request.decided_by)},
+            {"reason", text_or_null(request.reason)},
+            {"seconds", request.seconds ? Json(*request.seconds) : Json()}};
+  if (const auto dollars = gate::dollars_for(request.cost.value_or(0), settings))
+    json["dollars"] = request.cost ? Json(*dollars) : Json();
+  return json;
 }
 
-void print_request(const ledger::Request& request, const Terminal& terminal) {
+void print_request(const ledger::Request& request, const policy::Settings& settings,
+                   const Terminal& terminal) {
   fmt::print("{}  {}, until {}\n", terminal.paint(Style::strong, printable(request.id)),
              name_of(request.state), utc(request.expires));
   const auto line = [](std::string_view label, const std::string& text) {
@@ -56,8 +60,14 @@ void print_request(const ledger::Request& request, const Terminal& terminal) {
   line("run", request.run);
   line("intent", request.intent);
   line("refused", request.why);
-  if (const auto& top_up = request.top_up)
-    line("adds", fmt::format("{} {}", top_up->amount, policy::measure_names.at(top_up->measure)));
+  if (request.cost && settings.engine == policy::Engine::bigquery)
+    line("scans", gate::describe_cost(*request.cost, settings));
+  if (const auto& top_up = request.top_up) {
+    const std::string amount = show_amount(top_up->measure, top_up->amount, settings);
+    line("adds", top_up->measure == policy::dollars
+                     ? amount
+                     : fmt::format("{} {}", amount, policy::measure_names.at(top_up->measure)));
+  }
   line("decided", request.decided_by);
   line("reason", request.reason);
   print_lines("sql", request.sql, terminal);
