@@ -179,7 +179,7 @@ std::string check_percent(const std::string& text) {
 void add_calibrate(CLI::App& app, ExitStatus& status) {
   const auto options = std::make_shared<CalibrateOptions>();
   CLI::App& command =
-      *app.add_subcommand("calibrate", "Recommend max_cost from the costs and times in audit logs");
+      *app.add_subcommand("calibrate", "Recommend a limit from the costs and times in audit logs");
   command.add_option("FILE", options->files,
                      "Audit logs, in any order; - or none is standard input");
   auto* const max_seconds = command

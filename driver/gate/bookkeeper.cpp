@@ -190,8 +190,10 @@ void Bookkeeper::refuse(const ledger::Shortfall& shortfall, const ledger::Amount
   if (too_large) cause += fmt::format(", and this statement costs {}", shown_as(wanted[measure]));
   std::string headline = "Refused, not run: the budget is spent";
   if (settings_.approvals) {
-    const double suggested =
-        std::max(account.limits[measure], std::ceil(spent + wanted[measure] - limit));
+    const double steps_a_unit = measure == policy::dollars ? 100 : 1;
+    const double lacking =
+        std::ceil((spent + wanted[measure] - limit) * steps_a_unit) / steps_a_unit;
+    const double suggested = std::max(account.limits[measure], lacking);
     headline += fmt::format(
         ". {}",
         ask({.subject = fmt::format("budget {} {}", policy::measure_names.at(measure), account.key),

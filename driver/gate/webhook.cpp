@@ -57,9 +57,11 @@ std::string webhook_message(const ledger::Request& request, const std::string& m
   add("Intent", request.intent);
   add("Refused", request.why);
   add("Cost", request.cost ? describe_cost(*request.cost, settings) : "");
-  if (request.top_up)
-    add("Approving adds", fmt::format("{} {}", request.top_up->amount,
-                                      policy::measure_names.at(request.top_up->measure)));
+  if (const auto& top_up = request.top_up) {
+    add("Approving adds",
+        fmt::format("{} ({})", describe_amount(top_up->measure, top_up->amount, settings),
+                    policy::measure_names.at(top_up->measure)));
+  }
   add("SQL", masked_sql);
   blocks.push_back(section("mrkdwn", commands));
   // `text` is what a notification shows. Slack reads it as mark-up, so it holds nothing of the

@@ -129,20 +129,34 @@ def test_a_dollars_budget_is_reserved_first_and_topped_up(warehouse):
     assert "$3.00 of $3.25 ($0.75 by approval)" in output("budget", "show")
 
 
-def test_an_approval_shows_size_and_dollars(warehouse, monkeypatch):
+def posted_request(warehouse, monkeypatch, sql, native, *prices, **policy):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Receiver() as hook:
         threading.Thread(target=hook.serve_forever, args=(0.01,)).start()
         try:
             ledger = str(warehouse.folder / "ledger.db")
-            warehouse.policy(ledger=ledger, approvals={"webhook": hook.url})
+            warehouse.policy(*prices, ledger=ledger, approvals={"webhook": hook.url}, **policy)
             cursor = warehouse.cursor()
-            request = id_in(refusal(cursor, SEARCH))
+            request = id_in(refusal(cursor, sql, native=native))
             eventually(lambda: hook.posts)
         finally:
             hook.answering.set()
             hook.shutdown()
-    assert "Cost: 14.09 GiB, about $0.09" in hook.posts[0]
+    return cursor, request, hook.posts[0]
+
+
+def test_a_top_up_is_suggested_to_the_cent(warehouse, monkeypatch):
+    budgets = [{"per": "30d", "dollars": 0.25}]
+    sql = "SELECT id FROM posts"
+    *_, post = posted_request(
+        warehouse, monkeypatch, sql, BUDGET_SPENT, DOLLAR_A_GIB, budgets=budgets
+    )
+    assert "Approving adds: $0.75 (dollars)" in post
+
+
+def test_an_approval_shows_size_and_dollars(warehouse, monkeypatch):
+    cursor, request, post = posted_request(warehouse, monkeypatch, SEARCH, 90001)
+    assert "Cost: 14.09 GiB, about $0.09" in post
     assert "scans    14.09 GiB, about $0.09" in output("approvals")
     (listed,) = json.loads(output("approvals", "--json"))["requests"]
     assert listed["dollars"] == pytest.approx(14.09 / 1024 * 6.25)
