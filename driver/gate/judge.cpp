@@ -51,7 +51,8 @@ Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
     if (values.size() < markers) continue;
     const QuotePtr quote = quote_set(known, values, parameters.bound);
     const Verdict& one = quote->verdict;
-    if (one.decision == Decision::over_limit || holds_for_all_values(*known.reading, *quote)) {
+    if (one.decision == Decision::over_limit ||
+        holds_for_all_values(*known.reading, *quote, check_.limit() / 2)) {
       if (one.decision >= total.decision) return one;
     }
     const double sum = total.cost + one.cost;
@@ -85,21 +86,34 @@ QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t b
     return price(reading, values, bound);
   }
 
-  std::string values_key;
-  sql::append_types(values_key, values);
+  // A verdict that holds for all values is kept under their types alone.
+  std::string types_key;
+  sql::append_types(types_key, values);
+  const bool recent = known.context == context && known.quote->is_fresh(lifetime);
+  if (recent && known.values_key == types_key) return known.quote;
+  std::string values_key = types_key;
   sql::append_contents(values_key, values);
-  if (known.context == context && known.values_key == values_key &&
-      known.quote->is_fresh(lifetime)) {
-    return known.quote;
-  }
-  const std::string key = cache_key(*context, settings_, reading.text, values_key);
-  QuotePtr quote = find_quote(key, lifetime);
-  if (!quote) {
-    quote = make_quote_once(key, lifetime, check_.stop(),
-                            [&] { return price(reading, values, bound); });
+  if (recent && known.values_key == values_key) return known.quote;
+
+  const auto key_for = [&](const std::string& part) {
+    return cache_key(*context, settings_, reading.text, part);
+  };
+  const bool may_share = reading.shape != engines::Shape::other && !values.empty();
+  QuotePtr quote = may_share ? find_quote(key_for(types_key), lifetime) : nullptr;
+  bool shared = quote != nullptr;
+  if (!shared) {
+    const std::string key = key_for(values_key);
+    quote = find_quote(key, lifetime);
+    if (!quote)
+      quote = make_quote_once(key, lifetime, check_.stop(),
+                              [&] { return price(reading, values, bound); });
+    // The catalog is not waited for: its answer will serve a later value.
+    shared = may_share && quote->shareable && quote->verdict.decision == Decision::allow &&
+             !quote->verdict.unpriced && holds_for_all_values(reading, *quote, Seconds{0});
+    if (shared) keep_quote(key_for(types_key), quote);
   }
   known.context = std::move(context);
-  known.values_key = std::move(values_key);
+  known.values_key = std::move(shared ? types_key : values_key);
   return known.quote = quote;
 }
 
@@ -116,13 +130,14 @@ QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values
 }
 
 // True only where the text, the plan and the catalog together prove it.
-bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& quote) {
+bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& quote,
+                                 Seconds patience) {
   if (reading.shape == engines::Shape::plain_insert) return true;
   // Through a view, other values might reach other tables.
   if (!quote.key_access || !same_letters(quote.key_access->table.name, reading.filtered_table)) {
     return false;
   }
-  const auto facts = engine_.facts(quote.key_access->table, check_.limit() / 2, check_.stop());
+  const auto facts = engine_.facts(quote.key_access->table, patience, check_.stop());
   return facts && is_unique_key(*facts, quote.key_access->columns);
 }
 

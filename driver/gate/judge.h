@@ -38,7 +38,7 @@ class Judge {
  private:
   QuotePtr quote_set(Known& known, const sql::Values& values, std::size_t bound);
   QuotePtr price(const engines::Reading& reading, const sql::Values& values, std::size_t bound);
-  bool holds_for_all_values(const engines::Reading& reading, const Quote& quote);
+  bool holds_for_all_values(const engines::Reading& reading, const Quote& quote, Seconds patience);
   Verdict judge_array(Known& known, const sql::Parameters& parameters);
 
   engines::Engine& engine_;

@@ -21,6 +21,11 @@ struct Shard {
     return quote != nullptr && (*quote)->is_fresh(lifetime) ? *quote : nullptr;
   }
 
+  void keep(const std::string& key, const QuotePtr& quote) {
+    const auto& plan = quote->verdict.plan;
+    quotes.put(key, quote, sizeof(Quote) + (plan ? plan->nodes.size() * typical_node_bytes : 0));
+  }
+
   std::mutex mutex;
   BoundedMap<QuotePtr> quotes{cache_bytes / shard_count};
   std::unordered_set<std::string_view> being_made;
@@ -40,6 +45,12 @@ QuotePtr find_quote(const std::string& key, Seconds lifetime) {
   return shard.find(key, lifetime);
 }
 
+void keep_quote(const std::string& key, const QuotePtr& quote) {
+  Shard& shard = shard_of(key);
+  const std::lock_guard lock(shard.mutex);
+  shard.keep(key, quote);
+}
+
 QuotePtr make_quote_once(const std::string& key, Seconds lifetime, const std::stop_token& stop,
                          const std::function<QuotePtr()>& make) {
   Shard& shard = shard_of(key);
@@ -56,11 +67,7 @@ QuotePtr make_quote_once(const std::string& key, Seconds lifetime, const std::st
   lock.unlock();
   QuotePtr quote = make();
   lock.lock();
-  if (quote->shareable) {
-    const auto& plan = quote->verdict.plan;
-    shard.quotes.put(key, quote,
-                     sizeof(Quote) + (plan ? plan->nodes.size() * typical_node_bytes : 0));
-  }
+  if (quote->shareable) shard.keep(key, quote);
   return quote;
 }
 

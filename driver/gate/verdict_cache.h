@@ -33,6 +33,8 @@ using QuotePtr = std::shared_ptr<const Quote>;
 // A fresh quote, or null.
 QuotePtr find_quote(const std::string& key, Seconds lifetime);
 
+void keep_quote(const std::string& key, const QuotePtr& quote);
+
 // Calls `make` and keeps the result, unless another thread is already doing so for this key.
 QuotePtr make_quote_once(const std::string& key, Seconds lifetime, const std::stop_token& stop,
                          const std::function<QuotePtr()>& make);

@@ -1,0 +1,113 @@
+"""How often the server is asked, and when one verdict may serve other values."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.clients import shop
+from tests.clients.checks import eventually, refusal
+from tests.server import Rule
+
+COLUMNS = [f"c{n} nvarchar(128)" for n in range(6)]
+
+
+@pytest.fixture
+def cursor(box, server):
+    box.limit(shop.LIMIT, cache_seconds=60)
+    keys = [("unique", "pk", "id"), ("index", "by_status", "status")]
+    keys += [("unique", "pair", "a"), ("unique", "pair", "b"), ("partial", "some", "code")]
+    rows = [(*key, None, None, None) for key in keys]
+    seeks = [
+        Rule(rf"items.* WHERE {column} ", table="items", key=column)
+        for column in ("id", "status", "a", "code")
+    ]
+    server.add(Rule("costfence catalog", columns=COLUMNS, rows=rows), *seeks)
+    cursor = box.connect().cursor()
+    # Once this has its catalog entry, so has any statement on the table.
+    numbers = iter(range(10**6))
+    eventually(lambda: priced(server, cursor, "DELETE FROM items WHERE id = ?", next(numbers)) == 0)
+    return cursor
+
+
+def priced(server, cursor, sql, *values):
+    before = len(server.record().planned("items"))
+    cursor.execute(sql, *values)
+    return len(server.record().planned("items")) - before
+
+
+def side_trips(server):
+    return sum(
+        each.round_trips for each in server.record().connections.values() if each.used_showplan
+    )
+
+
+def test_one_round_trip_for_a_new_statement_or_a_refusal_and_none_for_a_known_one(server, cursor):
+    before = side_trips(server)
+    cursor.execute(shop.CHEAP).fetchall()
+    assert side_trips(server) == before + 1
+    refusal(cursor, shop.COSTLY)
+    assert side_trips(server) == before + 2
+    cursor.execute(shop.CHEAP).fetchall()
+    refusal(cursor, shop.COSTLY)
+    assert side_trips(server) == before + 2
+
+
+@pytest.mark.parametrize(
+    ("sql", "shared"),
+    [
+        ("SELECT note FROM items WHERE id = ?", True),
+        ("UPDATE items SET note = 'x' WHERE id = ?", True),
+        ("INSERT INTO items (id) VALUES (?)", True),
+        ("SELECT note FROM items WHERE status = ?", False),
+        ("SELECT note FROM items WHERE a = ?", False),  # half of a key
+        ("SELECT note FROM items WHERE code = ?", False),  # unique in some rows only
+        ("SELECT note FROM items WHERE id < ?", False),
+        ("SELECT note FROM items WHERE id = 1 OR ? = 0", False),
+        ("SELECT note FROM items JOIN parts ON 1 = 1 WHERE id = ?", False),
+        ("SELECT note FROM view_of_items WHERE id = ?", False),
+        ("INSERT INTO copies SELECT note FROM items WHERE id = ?", False),
+    ],
+)
+def test_a_verdict_serves_other_values_only_where_cost_cannot_depend_on_them(
+    server, cursor, sql, shared
+):
+    counts = [priced(server, cursor, sql, value) for value in (1, 2, 3)]
+    assert counts == ([1, 0, 0] if shared else [1, 1, 1])
+
+
+def test_a_value_of_another_type_is_priced_afresh(server, cursor):
+    server.add(Rule("WHERE id = N'", cost=412))
+    refusal(cursor, "DELETE FROM items WHERE id = ?", "7")
+
+
+def test_ddl_and_a_new_policy_drop_shared_verdicts(box, server, cursor):
+    sql, numbers = "INSERT INTO items (id) VALUES (?)", iter(range(10**6))
+    assert priced(server, cursor, sql, next(numbers)) == 1
+    assert priced(server, box.connect().cursor(), sql, next(numbers)) == 0
+    cursor.execute("DROP TABLE other")
+    assert priced(server, cursor, sql, next(numbers)) == 1
+    box.limit(shop.LIMIT + 1, cache_seconds=60)
+    eventually(lambda: priced(server, cursor, sql, next(numbers)) == 1)
+
+
+def test_a_shared_verdict_expires(box, server, cursor):
+    box.limit(shop.LIMIT, cache_seconds=0.2)
+    fresh, numbers = box.connect().cursor(), iter(range(10**6))
+    fresh.execute("INSERT INTO items (id) VALUES (?)", -1)
+    eventually(
+        lambda: priced(server, fresh, "INSERT INTO items (id) VALUES (?)", next(numbers)) == 1
+    )
+
+
+def test_threads_that_miss_together_price_once(box, server, cursor):
+    server.add(Rule("dbo.slow", plan_delay=0.3))
+    connections = [box.connect() for _ in range(6)]
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(lambda each: each.execute("SELECT a FROM dbo.slow").close(), connections))
+    assert len(server.record().planned("dbo.slow")) == 1
+
+
+def test_a_hundred_connections_need_two_more(box, server, cursor):
+    for n in range(100):
+        box.connect().execute(f"SELECT note FROM items WHERE id = {n}").close()
+    assert len(server.record().connections) == 101 + 2
