@@ -31,9 +31,9 @@ target_link_libraries(stress PRIVATE ${ODBC_LIBRARY} fmt::fmt Threads::Threads)
 # Built with the tests, and run by hand.
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  add_executable(budget_bench bench/budgets.cpp)
-  target_include_directories(budget_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(budget_bench PRIVATE COSTFENCE_LIBRARY="$<TARGET_FILE:costfencea>")
-  target_link_libraries(budget_bench PRIVATE
-    ${ODBC_LIBRARY} costfence_support GTest::gtest benchmark::benchmark_main)
+  add_executable(benchmarks EXCLUDE_FROM_ALL bench/budgets.cpp bench/calls.cpp bench/reading.cpp)
+  target_include_directories(benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(benchmarks PRIVATE COSTFENCE_LIBRARY="$<TARGET_FILE:costfencea>")
+  target_link_libraries(benchmarks PRIVATE
+    ${ODBC_LIBRARY} costfence_engines GTest::gtest benchmark::benchmark_main)
 endif()

@@ -1,9 +1,7 @@
 // What a budget adds to a statement, with engine none on SQLite's driver, the quietest target.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <chrono>
-
+#include "bench/samples.h"
 #include "stress/odbc_client.h"
 #include "unit/scratch.h"
 
@@ -21,21 +19,19 @@ class Timed {
   }
 
   void run() {
-    const auto began = std::chrono::steady_clock::now();
-    statement_.execute("SELECT n FROM t WHERE n = 7");
-    benchmark::DoNotOptimize(statement_.integers());
-    times_.emplace_back(std::chrono::steady_clock::now() - began);
+    samples_.time([this] {
+      statement_.execute("SELECT n FROM t WHERE n = 7");
+      benchmark::DoNotOptimize(statement_.integers());
+      return 1;
+    });
   }
 
-  double median_microseconds() {
-    std::ranges::sort(times_);
-    return times_.at(times_.size() / 2).count();
-  }
+  double median_microseconds() { return samples_.percentile(50) * 1e6; }
 
  private:
   Connection connection_;
   Statement statement_;
-  std::vector<std::chrono::duration<double, std::micro>> times_;
+  Samples samples_;
 };
 
 // The two take turns, so that both meet the same load on the machine.

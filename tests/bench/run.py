@@ -1,0 +1,154 @@
+"""Prints the tables of docs/performance.md. Run it through scripts/bench."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyodbc
+
+from tests.bench import from_python, targets
+from tests.bench.targets import Target
+from tests.bench.timing import HEAD, Timing, compared, duration, interleave, print_table, summary
+from tests.clients import drivers
+
+BUILD = drivers.shim("").parent
+LARGE_PLAN = drivers.ROOT.parent / "shared/showplans/html-query-plan/batch_hash_table_build.sqlplan"
+
+# Prints how many kilobytes 100 idle connections take, each after one query.
+IDLE = """
+import sys, pyodbc
+pyodbc.pooling = False
+resident = lambda: int(open("/proc/self/statm").read().split()[1]) * 4
+before = resident()
+connections = [pyodbc.connect(sys.argv[1], autocommit=True) for _ in range(100)]
+for n, connection in enumerate(connections):
+    connection.execute(f"SELECT id FROM orders WHERE id = {n}").fetchall()
+print(resident() - before)
+"""
+
+
+def output(*command: object, **variables: str) -> str:
+    words = [str(word) for word in command]
+    return subprocess.run(
+        words, env=os.environ | variables, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def benchmarks(pattern: str, **variables: str) -> list[dict[str, Any]]:
+    options = (f"--benchmark_filter={pattern}", "--benchmark_format=json")
+    results = json.loads(output(BUILD / "tests/benchmarks", *options, **variables))["benchmarks"]
+    return [each | {"name": each["name"].split("/iterations")[0]} for each in results]
+
+
+def c_rows(target: Target) -> Iterator[list[str]]:
+    strings = {"BARE": target.bare, "FENCE": target.guarded(), "AUDITED": target.guarded("audited")}
+    for result in benchmarks(
+        "^(statement|fetch)" if target.server is None else "^statement", **strings
+    ):
+        timings = {way: Timing(result[way], result[f"{way}_p99"]) for way in ("bare", "fence")}
+        yield compared(result["name"], timings)
+
+
+def node_rows(target: Target) -> Iterator[list[str]]:
+    modules = str(drivers.ROOT / "tests/programs/node/node_modules")
+    script = Path(__file__).with_name("from_node.js")
+    cases = json.loads(output("node", script, target.bare, target.guarded(), NODE_PATH=modules))
+    for case, times in cases.items():
+        yield compared(case, {way: summary(seconds) for way, seconds in times.items()})
+
+
+def idle_rows(target: Target) -> Iterator[list[str]]:
+    assert target.server
+    for name, string in (("Bare", target.bare), ("CostFence", target.guarded())):
+        before = len(target.server.record().connections)
+        kilobytes = int(output(sys.executable, "-c", IDLE, string))
+        yield [
+            name,
+            str(len(target.server.record().connections) - before),
+            f"{kilobytes / 1024:.1f} MB",
+        ]
+
+
+def reading_rows() -> Iterator[list[str]]:
+    parsing = (
+        from_python.element_tree_seconds(LARGE_PLAN.read_bytes()) if LARGE_PLAN.exists() else 0
+    )
+    for result in benchmarks(
+        "^(lex|read)" if parsing else "^(lex|read_text)", PLAN=str(LARGE_PLAN)
+    ):
+        seconds = result["real_time"] / 1e9
+        plan = "plan" in result["name"]
+        rate = (
+            f"{parsing / seconds:.1f} times ElementTree's"
+            if plan
+            else f"{result['bytes_per_second'] / 1e6:.0f} MB/s"
+        )
+        yield [result["name"], duration(seconds), rate]
+
+
+def budget_rows() -> Iterator[list[str]]:
+    for result in benchmarks("^budgeted"):
+        yield [result["name"], duration(result["added_us"] / 1e6)]
+
+
+def command_rows(target: Target, folder: Path) -> Iterator[list[str]]:
+    log = folder / "audit.jsonl"
+    connection = pyodbc.connect(target.guarded("audited"), autocommit=True)
+    for n in range(10_000):
+        connection.execute(targets.lookup(n)).fetchall()
+    connection.close()
+    commands: dict[str, list[object]] = {
+        "--version": ["--version"],
+        "check": ["check"],
+        "explain --connect": ["explain", "--connect", target.guarded(), targets.lookup(7)],
+        "doctor": ["doctor", "--connect", target.guarded()],
+        f"calibrate, {len(log.read_bytes().splitlines()):,} events": ["calibrate", log],
+        "report, the same": ["report", log, "-o", folder / "report.html"],
+    }
+    for name, arguments in commands.items():
+        words = [str(word) for word in (BUILD / "bin/costfence", *arguments)]
+
+        def run(_: int, words: list[str] = words) -> None:
+            assert subprocess.run(words, capture_output=True).returncode < 2, words[1]
+
+        yield [name, duration(interleave({name: run}, 5)[name].median)]
+
+
+def main(parts: list[str]) -> None:
+    pyodbc.pooling = False
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ.update(drivers.odbc_environment(folder))
+        for serving in (
+            targets.stand_in(folder, 0),
+            targets.stand_in(folder, 0.001),
+            targets.postgresql(folder),
+        ):
+            with serving as target:
+                if "python" in parts:
+                    print_table(f"pyodbc: {target.name}", HEAD, from_python.pyodbc_rows(target))
+                if "python" in parts and target.server:
+                    print_table(
+                        f"SQLAlchemy: {target.name}", HEAD, from_python.sqlalchemy_rows(target)
+                    )
+                    print_table(
+                        "100 idle connections", ("", "At the server", "Memory"), idle_rows(target)
+                    )
+                if "c" in parts:
+                    print_table(f"C: {target.name}", HEAD, c_rows(target))
+                if "node" in parts:
+                    print_table(f"node: {target.name}", HEAD, node_rows(target))
+                if "commands" in parts and target.server is None:
+                    print_table("Commands", ("Command", "Time"), command_rows(target, folder))
+        if "c" in parts:
+            print_table("Reading", ("Case", "Time", "Speed"), reading_rows())
+            print_table("Budgets, on an SQLite ledger", ("Case", "Added"), budget_rows())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["python", "c", "node", "commands"])
