@@ -15,7 +15,8 @@ async function main([bare, fence]) {
   for (const [name, statement] of Object.entries(CASES)) {
     results[name] = { bare: [], fence: [] };
     for (let n = -WARM_UP; n < ROUNDS; n++) {
-      for (const [way, connection] of Object.entries(connections)) {
+      const ways = Object.entries(connections);
+      for (const [way, connection] of n % 2 ? ways : ways.reverse()) {
         const start = performance.now();
         await connection.query(...statement(n + 1000));
         if (n >= 0) results[name][way].push((performance.now() - start) / 1000);

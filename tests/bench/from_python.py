@@ -15,6 +15,10 @@ from tests.bench.targets import BY_KEY, INSERT, MANY_ROWS, Target, costly, looku
 from tests.bench.timing import Timing, Way, compared, interleave, summary
 
 SHOWPLAN = "{http://schemas.microsoft.com/sqlserver/2004/07/showplan}"
+LONG_VALUES = {
+    "A long value sent and fetched": "SELECT CAST(? AS text)",
+    "A long value in a filter": "SELECT id FROM orders WHERE id < 9 AND CAST(id AS text) = ?",
+}
 Execute = Callable[..., Any]
 
 
@@ -101,6 +105,12 @@ def pyodbc_rows(target: Target) -> Iterator[list[str]]:
         if target.server is None:
             yield both("fast_executemany, 100,000 rows", insert_many, 3)
             yield compared("Fetching 1,000,000 rows", fetch_times(cursors))
+            for size in (100_000, 1_000_000):
+                for case, sql in LONG_VALUES.items():
+                    yield both(f"{case}, {size:,} bytes", partial(with_text, sql, size), 20)
+            for columns in (100, 1000):
+                wide = f"SELECT {', '.join(['id'] * columns)} FROM orders WHERE id <= 500"
+                yield both(f"500 rows of {columns:,} columns", partial(fetch_all, wide), 9)
             teams = {name: [cursor(string) for _ in range(8)] for name, string in strings.items()}
             yield both("8 threads, 8,000 repeated statements", in_threads, 7, teams)
 
@@ -108,6 +118,14 @@ def pyodbc_rows(target: Target) -> Iterator[list[str]]:
 def connect_once(string: str, _: int) -> None:
     with closing(pyodbc.connect(string, autocommit=True)) as connection:
         connection.execute(lookup(7)).fetchall()
+
+
+def with_text(sql: str, size: int, cursor: pyodbc.Cursor, number: int) -> None:
+    cursor.execute(sql, str(number).ljust(size, "x")).fetchall()
+
+
+def fetch_all(sql: str, cursor: pyodbc.Cursor, _: int) -> None:
+    cursor.execute(sql).fetchall()
 
 
 def insert_many(cursor: pyodbc.Cursor, _: int) -> None:

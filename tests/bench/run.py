@@ -98,18 +98,30 @@ def budget_rows() -> Iterator[list[str]]:
 
 def command_rows(target: Target, folder: Path) -> Iterator[list[str]]:
     log = folder / "audit.jsonl"
+    logs = {folder / f"{statements}.jsonl": statements for statements in (10_000, 100_000)}
+    log.unlink(missing_ok=True)
     connection = pyodbc.connect(target.guarded("audited"), autocommit=True)
-    for n in range(10_000):
-        connection.execute(targets.lookup(n)).fetchall()
+    for path, statements in logs.items():
+        for n in range(statements):
+            connection.execute(targets.lookup(n % 1000)).fetchall()
+        log.rename(path)
     connection.close()
     commands: dict[str, list[object]] = {
         "--version": ["--version"],
         "check": ["check"],
         "explain --connect": ["explain", "--connect", target.guarded(), targets.lookup(7)],
         "doctor": ["doctor", "--connect", target.guarded()],
-        f"calibrate, {len(log.read_bytes().splitlines()):,} events": ["calibrate", log],
-        "report, the same": ["report", log, "-o", folder / "report.html"],
+        "budget show": ["budget", "show"],
+        "approvals": ["approvals"],
     }
+    for path, statements in logs.items():
+        commands[f"calibrate, {statements:,} statements"] = ["calibrate", path]
+        commands[f"report, {statements:,} statements"] = [
+            "report",
+            path,
+            "-o",
+            folder / "report.html",
+        ]
     for name, arguments in commands.items():
         words = [str(word) for word in (BUILD / "bin/costfence", *arguments)]
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ def costly(number: int) -> str:
 class Target:
     name: str
     bare: str
-    fence: str  # takes CostFencePolicy=plain or audited
+    fence: str  # takes CostFencePolicy, which names an entry of write_policy
     limit: float
     server: StandIn | None = None
 
@@ -46,7 +46,13 @@ class Target:
 
 
 def write_policy(folder: Path, limit: float) -> None:
-    entries = {"plain": {"max_cost": limit}, "audited": {"max_cost": limit, "audit": "audit.jsonl"}}
+    budgeted = {"budgets": [{"per": "1h", "statements": 100}], "ledger": "ledger.db"}
+    extras: dict[str, Mapping[str, object]] = {
+        "plain": {},
+        "audited": {"audit": "audit.jsonl"},
+        "budgeted": budgeted,
+    }
+    entries = {name: {"max_cost": limit, **keys} for name, keys in extras.items()}
     (folder / "policy.yaml").write_text(json.dumps({"dsns": entries}))
     os.environ["COSTFENCE_POLICY_FILE"] = str(folder / "policy.yaml")
 
