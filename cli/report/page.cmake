@@ -3,11 +3,15 @@ find_file(COSTFENCE_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js Ch
           PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist NO_DEFAULT_PATH
           DOC "Chart.js 3 or 4 as one script, for costfence report")
 
-# Sets `name` to the file's text, and `name`_hash to its SHA-256 in base 64, by which the page's
+# Sets `name` to the files' text, and `name`_hash to its SHA-256 in base 64, by which the page's
 # Content-Security-Policy admits it.
-function(read_page_part name path)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text)
+function(read_page_part name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(text "")
+  foreach(path IN LISTS ARGN)
+    file(READ ${path} part)
+    string(APPEND text "${part}")
+  endforeach()
   string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" text "${text}")
   string(SHA256 hex "${text}")
   set(alphabet ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)
@@ -35,7 +39,7 @@ function(embed_report_page target)
   endif()
   if(version MATCHES "v[34]\\.")
     read_page_part(style ${here}/page.css)
-    read_page_part(script ${here}/page.js)
+    read_page_part(script ${here}/figures.js ${here}/page.js)
     set(data "@data@") # left for the command to fill
     configure_file(${here}/page.html report_page.html @ONLY)
     file(READ ${CMAKE_CURRENT_BINARY_DIR}/report_page.html bytes HEX)
