@@ -30,23 +30,6 @@ std::optional<std::string> ini_setting(const char* file, const std::string& sect
   return value.data();
 }
 
-std::vector<std::string> ini_sections(const char* file) {
-  // unixODBC stops at the first name that does not fit, and does not say so.
-  constexpr int longest_name = 1024;
-  std::vector<char> list(std::size_t{16} * longest_name);
-  while (SQLGetPrivateProfileString(nullptr, nullptr, "", list.data(),
-                                    static_cast<int>(list.size()),
-                                    file) > static_cast<int>(list.size()) - 2 * longest_name) {
-    list.assign(list.size() * 4, '\0');
-  }
-  std::set<std::string> seen{"odbc", "odbc data sources", "odbc drivers"};  // the manager's own
-  std::vector<std::string> names;
-  for (std::string_view name = list.data(); !name.empty(); name = name.data() + name.size() + 1) {
-    if (seen.insert(lower(name)).second) names.emplace_back(name);
-  }
-  return names;
-}
-
 // Like the manager, look for a bare file name in its driver folder first.
 std::string locate(const std::string& driver) {
   std::string file = driver;
@@ -158,8 +141,21 @@ std::optional<std::string> driver_setting(const std::string& driver, const char*
   return ini_setting("odbcinst.ini", driver, key);
 }
 
-std::vector<std::string> dsn_names() { return ini_sections("odbc.ini"); }
-
-std::vector<std::string> driver_names() { return ini_sections("odbcinst.ini"); }
+std::vector<std::string> dsn_names() {
+  // unixODBC stops at the first name that does not fit, and does not say so.
+  constexpr int longest_name = 1024;
+  std::vector<char> list(std::size_t{16} * longest_name);
+  while (SQLGetPrivateProfileString(nullptr, nullptr, "", list.data(),
+                                    static_cast<int>(list.size()), "odbc.ini") >
+         static_cast<int>(list.size()) - 2 * longest_name) {
+    list.assign(list.size() * 4, '\0');
+  }
+  std::set<std::string> seen{"odbc", "odbc data sources", "odbc drivers"};  // the manager's own
+  std::vector<std::string> names;
+  for (std::string_view name = list.data(); !name.empty(); name = name.data() + name.size() + 1) {
+    if (seen.insert(lower(name)).second) names.emplace_back(name);
+  }
+  return names;
+}
 
 }  // namespace costfence::target

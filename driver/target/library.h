@@ -41,8 +41,7 @@ Widths widths_of_twin(const std::string& driver);
 std::optional<std::string> dsn_setting(const std::string& dsn, const char* key);
 std::optional<std::string> driver_setting(const std::string& driver, const char* key);
 
-// The DSNs in odbc.ini and the drivers in odbcinst.ini, the user's and the system's, each once.
+// The DSNs in odbc.ini, the user's and the system's, each once.
 std::vector<std::string> dsn_names();
-std::vector<std::string> driver_names();
 
 }  // namespace costfence::target
