@@ -1,6 +1,6 @@
 #include "policy/bigquery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -44,6 +44,21 @@ double read_size(const Field& field) {
   if (number <= 0 || (rest != "b" && (rest != "ib" || power == 0)))
     field.fail_expecting("a size such as 500 MB or 10 GiB");
   return number * std::pow(rest == "ib" ? 1024 : 1000, power);
+}
+
+std::string show_size(double bytes) {
+  std::string number = fmt::to_string(bytes);
+  std::string unit = "B";
+  for (int power = 1; const char prefix : std::string_view("KMGTP")) {
+    for (const int base : {1000, 1024}) {
+      std::string scaled = fmt::to_string(bytes / std::pow(base, power));
+      if (scaled.size() >= number.size()) continue;
+      number = std::move(scaled);
+      unit = fmt::format("{}{}", prefix, base == 1000 ? "B" : "iB");
+    }
+    ++power;
+  }
+  return fmt::format("{} {}", number, unit);
 }
 
 std::string show(const BigQuery& settings) {

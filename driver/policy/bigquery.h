@@ -26,6 +26,9 @@ struct BigQuery {
 void read_bigquery(const Field& block, BigQuery& settings);
 double read_size(const Field& field);
 
+// In the unit that spells it most briefly, so as a rule the one that it was given in.
+std::string show_size(double bytes);
+
 // As YAML, with only the name of the token's program.
 std::string show(const BigQuery& settings);
 

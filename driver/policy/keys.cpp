@@ -81,8 +81,7 @@ constexpr Key max_scan{
     "max_scan",
     [](const Field& field, Settings& settings) { settings.max_scan = read_size(field); },
     [](const Settings& settings) {
-      return settings.max_scan ? Shown(fmt::format("{} GiB", *settings.max_scan / (1 << 30)))
-                               : std::nullopt;
+      return settings.max_scan ? Shown(show_size(*settings.max_scan)) : std::nullopt;
     }};
 
 constexpr Key max_dollars{

@@ -65,6 +65,8 @@ def test_the_doctor_names_each_fault(warehouse):
     ("keys", "status", "text"),
     [
         ({}, 0, "max_scan: 10 GiB"),
+        ({"max_scan": "500 MB"}, 0, "max_scan: 500 MB"),
+        ({"max_scan": "1.5tib"}, 0, "max_scan: 1.5 TiB"),
         ({"engine": None, "max_scan": None, "max_dollars": 0.5}, 0, "max_dollars: 0.5"),
         ({"max_scan": None}, 1, "neither max_scan nor max_dollars"),
         ({"max_cost": 5}, 1, "in place of max_cost"),
