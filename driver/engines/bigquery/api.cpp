@@ -88,7 +88,7 @@ Json call(const Service& service, const std::string& path, std::optional<std::st
       if (attempt == 0 && !stop.stop_requested()) continue;  // an idle connection may have been cut
       throw passing_failure(fmt::format("BigQuery cannot be reached ({})", error.what()));
     }
-    const Json json = Json::parse(reply.body, nullptr, false);
+    Json json = Json::parse(reply.body, nullptr, false);
     if (reply.status == 200 && json.is_object()) return json;
     if (reply.status == 401 && std::exchange(rejected, request.token).empty()) continue;
 
