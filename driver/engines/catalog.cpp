@@ -122,14 +122,17 @@ std::shared_ptr<const plan::TableFacts> look_up(const std::string& key,
 
 std::shared_ptr<const plan::TableFacts> look_up_table(
     const std::shared_ptr<const target::Recipe>& recipe, const plan::Table& table,
-    const std::string& query, Seconds patience, const std::stop_token& stop) {
+    std::string (*query_for)(const plan::Table&), Seconds patience, const std::stop_token& stop) {
   const auto start = [&](Delivery deliver) {
-    target::start_on_side(recipe,
-                          [deliver = std::move(deliver), table, query](target::Lease& lease) {
-                            deliver(to_facts(table, lease.session.run(query, lease.stop)));
-                          });
+    target::start_on_side(recipe, [deliver = std::move(deliver), table,
+                                   query = query_for(table)](target::Lease& lease) {
+      deliver(to_facts(table, lease.session.run(query, lease.stop)));
+    });
   };
-  return look_up(recipe->key + query, start, patience, stop);
+  std::string key = recipe->key;
+  for (const std::string* name : {&table.database, &table.schema, &table.name})
+    key.append(1, '\0').append(*name);
+  return look_up(key, start, patience, stop);
 }
 
 }  // namespace costfence::engines

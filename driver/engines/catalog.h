@@ -29,7 +29,8 @@ std::shared_ptr<const plan::TableFacts> look_up(const std::string& key,
 std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
                                                      std::string set_up);
 
-// `query` yields these rows, with the columns of each index or key in order:
+// The SQL that `query_for` writes yields these rows, with the columns of each index or key in
+// order:
 //
 //   table                    -     its rows, if known
 //   parent                   -     how many partitions  schema  table
@@ -38,6 +39,6 @@ std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
 //   foreign                  name  column               schema  table  column
 std::shared_ptr<const plan::TableFacts> look_up_table(
     const std::shared_ptr<const target::Recipe>& recipe, const plan::Table& table,
-    const std::string& query, Seconds patience, const std::stop_token& stop);
+    std::string (*query_for)(const plan::Table&), Seconds patience, const std::stop_token& stop);
 
 }  // namespace costfence::engines

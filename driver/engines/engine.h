@@ -50,7 +50,8 @@ struct Request {
 
 struct Price {
   plan::Plan plan;
-  bool shareable = true;  // false if it was made on the caller's connection
+  bool shareable = true;    // false if it was made on the caller's connection
+  bool makes_rows = false;  // an INSERT ... VALUES would touch other rows than those it lists
 };
 
 // How a statement went on the caller's connection.

@@ -124,6 +124,7 @@ QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values
   if (reading.unpriced) price.plan.unpriced = reading.unpriced;
   price.plan.metadata &= !reading.writes;
   if (reading.shape == engines::Shape::key_filter) quote->key_access = plan::key_access(price.plan);
+  quote->plain_insert = reading.shape == engines::Shape::plain_insert && !price.makes_rows;
   quote->shareable = price.shareable;
   quote->verdict = decide(std::move(price.plan), settings_, keep_plan_);
   return quote;
@@ -132,7 +133,7 @@ QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values
 // True only where the text, the plan and the catalog together prove it.
 bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& quote,
                                  Seconds patience) {
-  if (reading.shape == engines::Shape::plain_insert) return true;
+  if (quote.plain_insert) return true;
   // Through a view, other values might reach other tables.
   if (!quote.key_access || !same_letters(quote.key_access->table.name, reading.filtered_table)) {
     return false;

@@ -20,6 +20,7 @@ struct Quote {
   std::uint64_t schema_version = engines::schema_version();
   bool shareable = true;
   Verdict verdict;
+  bool plain_insert = false;
   std::optional<plan::KeyAccess> key_access;
 
   bool is_fresh(Seconds lifetime) const {

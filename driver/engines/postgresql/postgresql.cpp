@@ -36,6 +36,14 @@ std::vector<Subject> subjects_of(const Request& request, bool inline_values) {
   return subjects;
 }
 
+// VALUES can hold a set-returning function, and a rule can put any statement in an INSERT's place.
+bool writes_only_given_rows(const plan::Plan& plan) {
+  if (plan.statements != 1 || plan.nodes.size() < 2) return false;
+  const plan::Node& source = plan.nodes[1];
+  return (source.name == "Result" || source.kind == plan::Kind::constants) && source.rows >= 1 &&
+         std::ranges::find(plan.nodes, "ProjectSet", &plan::Node::name) == plan.nodes.end();
+}
+
 class PostgreSql final : public Engine {
  public:
   explicit PostgreSql(Caller& caller) : caller_(caller), state_(caller) {}
@@ -80,13 +88,14 @@ class PostgreSql final : public Engine {
     if (loses_its_setting(batch)) return {{.unpriced = depends_on_earlier_statement()}, false};
     Price price{.shareable = !needs_caller(batch)};
     if (!batch.queries.empty()) price.plan = plan_queries(request, price.shareable);
+    price.makes_rows = !writes_only_given_rows(price.plan);
     return price;
   }
 
   std::shared_ptr<const plan::TableFacts> facts(const plan::Table& table, Seconds patience,
                                                 const std::stop_token& stop) override {
     if (table.schema.starts_with("pg_temp") || caller_.uncommitted_ddl) return {};
-    return look_up_table(catalog_recipe(), table, catalog_query(table), patience, stop);
+    return look_up_table(catalog_recipe(), table, catalog_query, patience, stop);
   }
 
   void ran(const Reading& reading, Outcome outcome) override {
@@ -100,7 +109,10 @@ class PostgreSql final : public Engine {
         (state_.is_provisional() || state_.script().find("pg_temp") != std::string::npos);
   }
 
-  void attributes_changed() override { recipe_.reset(); }
+  void attributes_changed() override {
+    recipe_.reset();
+    catalog_.reset();
+  }
 
   bool transaction_survived(const Reading&, const std::stop_token& stop) override {
     // Depending on Protocol, the driver undid the statement, or everything, or left the transaction
@@ -146,11 +158,13 @@ class PostgreSql final : public Engine {
     return recipe_;
   }
 
-  std::shared_ptr<const target::Recipe> catalog_recipe() const {
-    return engines::catalog_recipe(
-        side_login(caller_.login),
-        "SET search_path = pg_catalog; SET default_transaction_read_only = on; SET jit = off; "
-        "SET standard_conforming_strings = on; SET statement_timeout = '5s'");
+  const std::shared_ptr<const target::Recipe>& catalog_recipe() {
+    if (catalog_) return catalog_;
+    return catalog_ = engines::catalog_recipe(
+               side_login(caller_.login),
+               "SET search_path = pg_catalog; SET default_transaction_read_only = on; SET jit = "
+               "off; "
+               "SET standard_conforming_strings = on; SET statement_timeout = '5s'");
   }
 
   Explained explain(const Request& request, bool inline_values, bool& on_side) {
@@ -189,6 +203,7 @@ class PostgreSql final : public Engine {
   bool has_private_state_ = false;  // or may have
   std::shared_ptr<const target::Recipe> recipe_;
   std::shared_ptr<const std::string> context_;
+  std::shared_ptr<const target::Recipe> catalog_;  // null until it is needed
 };
 
 }  // namespace

@@ -63,8 +63,8 @@ class SqlServer final : public Engine {
                                                 const std::stop_token& stop) override {
     // The catalog connection sees neither temp tables nor uncommitted DDL.
     if (table.database.empty() || table.name.starts_with('#') || caller_.uncommitted_ddl) return {};
-    return look_up_table(catalog_recipe(recipe()->login, "SET LOCK_TIMEOUT 1000"), table,
-                         catalog_query(table), patience, stop);
+    if (!catalog_) catalog_ = catalog_recipe(recipe()->login, "SET LOCK_TIMEOUT 1000");
+    return look_up_table(catalog_, table, catalog_query, patience, stop);
   }
 
   void ran(const Reading& reading, Outcome outcome) override {
@@ -94,6 +94,7 @@ class SqlServer final : public Engine {
   void attributes_changed() override {
     database_.reset();
     recipe_.reset();
+    catalog_.reset();
   }
 
   void reset() override {
@@ -216,6 +217,7 @@ class SqlServer final : public Engine {
   bool may_have_temp_tables_ = false;
   std::shared_ptr<const target::Recipe> recipe_;  // null after any of the above has changed
   std::shared_ptr<const std::string> context_;
+  std::shared_ptr<const target::Recipe> catalog_;  // null until it is needed
 };
 
 }  // namespace
