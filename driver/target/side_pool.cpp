@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
 #include <list>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "sql/diagnostic.h"
@@ -25,6 +27,11 @@ constexpr auto login_timeout = 30s;
 constexpr auto patience_at_exit = 1s;
 // A caller can go through any number of databases and settings, each with a recipe of its own.
 constexpr std::size_t max_idle_connections = 32;
+// Going to sleep and being woken takes as long as a nearby server does to answer. While answers
+// come within this time, a caller polls for the next one instead.
+constexpr auto quick_answer = 500us;
+
+using Clock = std::chrono::steady_clock;
 
 struct Job {
   enum class State { queued, running, done, abandoned };
@@ -32,9 +39,11 @@ struct Job {
   std::shared_ptr<const Recipe> recipe;
   Work work;
   std::stop_source stop;
-  State state = State::queued;
+  std::atomic<State> state = State::queued;  // changed under the pool's lock
   std::exception_ptr failure;
-  std::condition_variable_any finished;
+  std::condition_variable finished;
+  Clock::time_point submitted = Clock::now();
+  bool expected_soon = false;
 };
 
 // One connection, and how a job is done on it.
@@ -97,19 +106,32 @@ class Pool {
     job->recipe = std::move(recipe);
     job->work = std::move(work);
     const std::lock_guard lock(mutex_);
-    groups_[job->recipe->key].queue.push_back(job);
+    Group& group = groups_[job->recipe->key];
+    job->expected_soon = group.answers_quickly;
+    group.queue.push_back(job);
     dispatch(job->recipe->key);
     return job;
   }
 
   bool wait(const std::shared_ptr<Job>& job, const std::stop_token& stop) {
+    const auto done = [&] { return job->state == Job::State::done; };
+    const auto still_quick = [&] { return Clock::now() - job->submitted < quick_answer; };
+    while (job->expected_soon && !done() && still_quick()) std::this_thread::yield();
+
+    const std::stop_callback on_stop(stop, [&] {
+      const std::lock_guard lock(mutex_);
+      job->finished.notify_one();
+    });
     std::unique_lock lock(mutex_);
-    if (job->finished.wait(lock, stop, [&] { return job->state == Job::State::done; })) {
+    job->finished.wait(lock, [&] { return done() || stop.stop_requested(); });
+    if (const auto group = groups_.find(job->recipe->key); group != groups_.end())
+      group->second.answers_quickly = still_quick();
+    if (done()) {
       if (job->failure) std::rethrow_exception(std::exchange(job->failure, nullptr));
       return true;
     }
     Group& group = groups_[job->recipe->key];
-    if (std::exchange(job->state, Job::State::abandoned) == Job::State::running) {
+    if (job->state.exchange(Job::State::abandoned) == Job::State::running) {
       --group.workers;  // it may never come back, and must not hold up the next statement
       // A driver's cancel can block for as long as the server does.
       start_background_thread([job] { job->stop.request_stop(); });
@@ -124,6 +146,7 @@ class Pool {
   struct Group {
     std::deque<std::shared_ptr<Job>> queue;
     std::size_t workers = 0;
+    bool answers_quickly = false;
   };
   struct IdleWorker {
     const std::string& key;
@@ -173,7 +196,7 @@ class Pool {
         lock.unlock();
         break;
       }
-      const bool abandoned = std::exchange(job->state, Job::State::done) == Job::State::abandoned;
+      const bool abandoned = job->state.exchange(Job::State::done) == Job::State::abandoned;
       job->finished.notify_one();
       job.reset();
       if (reusable && !abandoned) job = next_job(key, lock);
