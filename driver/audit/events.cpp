@@ -36,13 +36,23 @@ struct Ids {
 }  // namespace
 
 Fields& Fields::add(std::string_view name, std::string_view text) {
-  json_.append(",\"").append(name).append("\":").append(encode(text_or_null(text)));
+  return add_encoded(name, encode(text_or_null(text)));
+}
+
+Fields& Fields::add_word(std::string_view name, std::string_view word) {
+  add_encoded(name, "\"").json_.append(word).append(1, '"');
   return *this;
 }
 
 Fields& Fields::add(std::string_view name, std::optional<double> number) {
-  json_.append(",\"").append(name).append("\":").append(
-      number && std::isfinite(*number) ? fmt::to_string(*number) : "null");
+  if (!number || !std::isfinite(*number)) return add_encoded(name, "null");
+  std::array<char, 32> digits;
+  return add_encoded(name,
+                     {digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), *number)});
+}
+
+Fields& Fields::add_encoded(std::string_view name, std::string_view value) {
+  json_.append(",\"").append(name).append("\":").append(value);
   return *this;
 }
 
@@ -70,8 +80,8 @@ Fields describe_findings(std::span<const plan::Finding> findings,
                        {"saving", rounded(index.saving)}});
   }
   Fields fields;
-  fields.json_ = fmt::format(",\"findings\":{}", encode(found));
-  if (!missing.empty()) fields.json_ += fmt::format(",\"missing_indexes\":{}", encode(missing));
+  fields.add_encoded("findings", encode(found));
+  if (!missing.empty()) fields.add_encoded("missing_indexes", encode(missing));
   return fields;
 }
 
@@ -92,12 +102,18 @@ std::string event_line(std::string_view event, std::string_view id, const Fields
   const auto midnight = chrono::floor<chrono::days>(now);
   const chrono::year_month_day day(midnight);
   const chrono::hh_mm_ss time(now - midnight);
-  return fmt::format(FMT_COMPILE("{{\"v\":{},\"event\":\"{}\",\"id\":\"{}\",\"time\":\"{}-{:02}-{:"
-                                 "02}T{:02}:{:02}:{:02}.{:03}Z\"{}}}\n"),
-                     format_version, event, id, static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()),
-                     time.hours().count(), time.minutes().count(), time.seconds().count(),
-                     time.subseconds().count(), fields.json());
+  fmt::memory_buffer head;
+  fmt::format_to(fmt::appender(head), FMT_COMPILE(R"({{"v":{},"event":"{}","id":"{}",)"),
+                 format_version, event, id);
+  fmt::format_to(fmt::appender(head),
+                 FMT_COMPILE(R"("time":"{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z")"),
+                 static_cast<int>(day.year()), static_cast<unsigned>(day.month()),
+                 static_cast<unsigned>(day.day()), time.hours().count(), time.minutes().count(),
+                 time.seconds().count(), time.subseconds().count());
+  std::string line;
+  line.reserve(head.size() + fields.json().size() + 2);
+  line.append(head.data(), head.size()).append(fields.json()).append("}\n");
+  return line;
 }
 
 }  // namespace costfence::audit

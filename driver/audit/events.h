@@ -20,6 +20,8 @@ class Fields {
  public:
   // Empty text is null.
   Fields& add(std::string_view name, std::string_view text);
+  // For a word of our own, which needs no escaping.
+  Fields& add_word(std::string_view name, std::string_view word);
   Fields& add(std::string_view name, std::optional<double> number);
   Fields& add(const Fields& more);
 
@@ -28,6 +30,8 @@ class Fields {
  private:
   friend Fields describe_findings(std::span<const plan::Finding>,
                                   std::span<const plan::MissingIndex>);
+  Fields& add_encoded(std::string_view name, std::string_view value);
+
   std::string json_;  // each field has a comma in front
 };
 

@@ -13,6 +13,8 @@ namespace costfence::gate {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+// Refusals are routine, and each throw takes longer than wording one.
+using Objection = std::optional<sql::Error>;
 
 sql::Error cancelled(bool transaction_lost = false) {
   std::string text = "Operation canceled; not run.";
@@ -26,6 +28,10 @@ Seconds check_limit(const Run& run, const policy::Settings& settings) {
   const Seconds limit = settings.observes() ? std::min(settings.pricing_seconds, while_observing)
                                             : settings.pricing_seconds;
   return run.application_timeout == Seconds{0} ? limit : std::min(run.application_timeout, limit);
+}
+
+bool is_approved(const Run& run, Bookkeeper* books) {
+  return run.verdict.decision == Decision::over_limit && books != nullptr && books->is_approved();
 }
 
 bool commits_first(const engines::Reading& reading) {
@@ -42,10 +48,10 @@ void Gate::admit_prepare(Run& run, Known& known) {
     return;
   const bool was_lost = transaction_.is_lost();
   const sql::Parameters none{.sets = 1};
-  const Ruling ruling = rule(run, known, none, [&](Bookkeeper* books) {
+  const Ruling ruling = rule(run, known, none, [&](Bookkeeper* books) -> Objection {
     judge(run, known, none);
-    if (run.verdict.decision == Decision::over_limit && (books == nullptr || !books->is_approved()))
-      refuse(run, known, none, books);
+    if (run.verdict.decision != Decision::over_limit || is_approved(run, books)) return {};
+    return refuse(run, known, none, books);
   });
   // Anything else can wait: what it names may exist by the time it is executed.
   const bool final = run.verdict.decision == Decision::over_limit || run.cancelled ||
@@ -58,14 +64,14 @@ void Gate::admit_prepare(Run& run, Known& known) {
 void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
   const policy::Settings& settings = begin_check(run, known);
   run.parameter_sets = parameters.sets;
-  const Ruling ruling = rule(run, known, parameters, [&](Bookkeeper* books) {
+  const Ruling ruling = rule(run, known, parameters, [&](Bookkeeper* books) -> Objection {
     judge(run, known, parameters);
-    const bool approved =
-        run.verdict.decision == Decision::over_limit && books != nullptr && books->is_approved();
-    if (run.verdict.refuses() && !approved) refuse(run, known, parameters, books);
+    if (run.verdict.refuses() && !is_approved(run, books))
+      return refuse(run, known, parameters, books);
     if (commits_first(*run.reading)) admit_commit();
-    if (run.cancelled) throw cancelled();
+    if (run.cancelled) return cancelled();
     if (books != nullptr) books->admit();
+    return {};
   });
   const bool will_run = !ruling.objection || (settings.observes() && !run.cancelled);
   if (!settings.audit.empty())
@@ -125,7 +131,7 @@ Ruling Gate::rule(Run& run, const Known& known, const sql::Parameters& parameter
   try {
     if (needs_ledger(*known.settings))
       books.emplace(*known.settings, identity_, run, *known.reading, parameters, caller_.session);
-    decide(books ? &*books : nullptr);
+    ruling.objection = decide(books ? &*books : nullptr);
   } catch (const ledger::Unavailable& error) {
     log::error(fmt::format("the ledger cannot be used: {}", error.what()));
     ruling.objection.emplace(check_failed(
@@ -182,8 +188,8 @@ void Gate::judge(Run& run, Known& known, const sql::Parameters& parameters, bool
   }
 }
 
-void Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameters,
-                  Bookkeeper* books) {
+sql::Error Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameters,
+                        Bookkeeper* books) {
   const policy::Settings& settings = *known.settings;
   log::info(fmt::format("{} a statement of cost {:g}",
                         settings.observes() ? "would refuse" : "refused", run.verdict.cost));
@@ -203,7 +209,7 @@ void Gate::refuse(Run& run, const Known& known, const sql::Parameters& parameter
     run.verdict.findings = std::make_shared<audit::Fields>(
         audit::describe_findings(explanation.guidance.findings, run.verdict.plan->missing_indexes));
   }
-  throw sql::Error(std::move(*explanation.refusal));
+  return sql::Error(std::move(*explanation.refusal));
 }
 
 // All the tables of one message share the time.

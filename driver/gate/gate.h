@@ -92,8 +92,8 @@ class Gate {
   Ruling rule(Run& run, const Known& known, const sql::Parameters& parameters, Decide decide);
   void start(Run& run, const policy::Settings& settings, Seconds limit);
   void judge(Run& run, Known& known, const sql::Parameters& parameters, bool keep_plan = false);
-  [[noreturn]] void refuse(Run& run, const Known& known, const sql::Parameters& parameters,
-                           Bookkeeper* books);
+  sql::Error refuse(Run& run, const Known& known, const sql::Parameters& parameters,
+                    Bookkeeper* books);
   plan::FactSource catalog(Seconds patience);
   bool keeps_transaction(Run& run, const engines::Reading& cancelled);
 

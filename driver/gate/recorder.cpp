@@ -90,8 +90,8 @@ void Recorder::record(Run& run, Known& known, const ledger::Identity& identity,
   std::string id = audit::new_id();
   audit::Fields fields = connection_;
   fields.add(known.described)
-      .add("kind", kind_of(*run.reading, verdict))
-      .add("verdict", verdict_of(ruling, verdict))
+      .add_word("kind", kind_of(*run.reading, verdict))
+      .add_word("verdict", verdict_of(ruling, verdict))
       .add("code", code_of(ruling))
       .add("cost", verdict.priced ? std::optional(verdict.cost) : std::nullopt)
       .add("limit", settings.max_cost)
@@ -108,7 +108,7 @@ void Recorder::record(Run& run, Known& known, const ledger::Identity& identity,
 
   run.meter.on_end([destination = destination_, id = std::move(id)](const Tally& tally) {
     audit::Fields done;
-    done.add("outcome", name_of(tally.ending))
+    done.add_word("outcome", name_of(tally.ending))
         .add("elapsed_ms", milliseconds(tally.elapsed))
         .add("rows", tally.rows);
     audit::append(*destination, audit::event_line("done", id, done));

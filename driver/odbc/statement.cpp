@@ -31,15 +31,23 @@ std::shared_ptr<gate::Known> Statement::recognize(const Text& text) {
 }
 
 template <class Admit>
-void Statement::admit(Admit ask_gate) {
+bool Statement::admit(Admit ask_gate) {
   stop_.reset();
   try {
     ask_gate(connection.gate());
-  } catch (const sql::Error&) {
+    return true;
+  } catch (const sql::Error& error) {
     // The manager would let the old rows be fetched as if they answered the refused statement.
     if (has_open_cursor()) fail("24000", "Invalid cursor state: close the earlier result first.");
-    throw;
+    diagnostics.set(SQL_ERROR, error.records());
+    return false;
   }
+}
+
+bool Statement::admit_execution(gate::Known& known) {
+  return admit([&](gate::Gate& gate) {
+    gate.admit(run_, known, bound_parameters(*parameters_, declared_parameters_));
+  });
 }
 
 SQLRETURN Statement::prepare(const Text& text, Forward forward) {
@@ -47,7 +55,7 @@ SQLRETURN Statement::prepare(const Text& text, Forward forward) {
   const auto turn = connection.take_turn();
   auto known = recognize(text);
   if (!polling_) {
-    admit([&](gate::Gate& gate) { gate.admit_prepare(run_, *known); });
+    if (!admit([&](gate::Gate& gate) { gate.admit_prepare(run_, *known); })) return SQL_ERROR;
     connection.gate().admit_call(run_, false);
   }
   const SQLRETURN result = timed(forward);
@@ -66,9 +74,7 @@ SQLRETURN Statement::execute(Forward forward) {
   const auto turn = connection.take_turn();
   if (!polling_) {
     if (!prepared_) fail("HY010", "Function sequence error: no statement is prepared.");
-    admit([&](gate::Gate& gate) {
-      gate.admit(run_, *prepared_, bound_parameters(*parameters_, declared_parameters_));
-    });
+    if (!admit_execution(*prepared_)) return SQL_ERROR;
     sent_prepared_ = unreported_ = true;
   }
   return proceed(forward);
@@ -79,9 +85,7 @@ SQLRETURN Statement::execute_direct(const Text& text, Forward forward) {
   const auto turn = connection.take_turn();
   if (!polling_) {
     const auto known = recognize(text);
-    admit([&](gate::Gate& gate) {
-      gate.admit(run_, *known, bound_parameters(*parameters_, declared_parameters_));
-    });
+    if (!admit_execution(*known)) return SQL_ERROR;
     sent_prepared_ = known->reading->markers > 0;
     unreported_ = true;
   }
@@ -98,7 +102,7 @@ SQLRETURN Statement::resume(Forward forward) {
 SQLRETURN Statement::read_catalog(Forward forward) {
   const auto turn = connection.take_turn();
   if (!polling_) {
-    admit([&](gate::Gate& gate) { gate.admit_call(run_, true); });
+    if (!admit([&](gate::Gate& gate) { gate.admit_call(run_, true); })) return SQL_ERROR;
     unreported_ = true;
   }
   const SQLRETURN result = proceed(forward);

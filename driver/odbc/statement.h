@@ -104,8 +104,10 @@ class Statement : public Handle {
   }
 
   std::shared_ptr<gate::Known> recognize(const Text& text);
+  // If the gate says no, its records become the statement's.
   template <class Admit>
-  void admit(Admit ask_gate);
+  [[nodiscard]] bool admit(Admit ask_gate);
+  [[nodiscard]] bool admit_execution(gate::Known& known);
   SQLRETURN proceed(Forward forward);
   SQLRETURN stop();
   void prepare_again();

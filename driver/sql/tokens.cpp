@@ -10,7 +10,7 @@ std::string_view Tokens::text(Range range) const {
 
 std::size_t Tokens::find(Range range, Words words) const {
   for (std::size_t i = range.begin; i < range.end; ++i) {
-    if (kind(i) == Kind::word && is_any(i, words)) return i;
+    if (is_any(i, words)) return i;
   }
   return range.end;
 }

@@ -69,7 +69,10 @@ class Tokens {
     return kind(i) == Kind::word && same_letters(text(i), word);
   }
   bool is_any(std::size_t i, Words words) const {
-    return std::ranges::any_of(words, [&](std::string_view word) { return is(i, word); });
+    const std::string_view found = text(i);
+    return kind(i) == Kind::word && std::ranges::any_of(words, [found](std::string_view word) {
+             return same_letters(found, word);
+           });
   }
   bool is_name(std::size_t i) const {
     return kind(i) == Kind::word || kind(i) == Kind::quoted_name;

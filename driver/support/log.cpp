@@ -5,6 +5,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <syslog.h>
 
+#include <cstdlib>
 #include <mutex>
 
 #include "support/process.h"
@@ -14,6 +15,7 @@ namespace costfence::log {
 namespace {
 
 constexpr std::size_t max_line_bytes = 2000;
+constexpr const char* destination_variable = "COSTFENCE_LOG";
 
 // spdlog's syslog sink would call openlog(), which replaces the host's own syslog identity.
 void to_syslog(const std::string& line) { syslog(LOG_ERR, "costfence: %s", line.c_str()); }
@@ -22,7 +24,7 @@ class Log {
  public:
   void write(spdlog::level::level_enum level, const std::string& line) {
     const std::lock_guard lock(mutex_);
-    if (auto destination = environment("COSTFENCE_LOG"); destination != destination_) {
+    if (auto destination = environment(destination_variable); destination != destination_) {
       logger_.reset();
       destination_ = std::move(destination);
       if (destination_) open(*destination_);
@@ -62,7 +64,10 @@ void write(spdlog::level::level_enum level, std::string_view message) noexcept {
 
 }  // namespace
 
-void info(std::string_view message) noexcept { write(spdlog::level::info, message); }
+void info(std::string_view message) noexcept {
+  if (std::getenv(destination_variable) != nullptr) write(spdlog::level::info, message);
+}
+
 void error(std::string_view message) noexcept { write(spdlog::level::err, message); }
 
 }  // namespace costfence::log

@@ -9,7 +9,9 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <memory>
+#include <numeric>
 #include <system_error>
 
 namespace costfence {
@@ -21,6 +23,13 @@ bool is_invisible(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x200B && c <= 0x200F) ||
          (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF ||
          (c >= 0xE0000 && c <= 0xE007F);
+}
+
+// Writing through a pointer is several times faster than the library's own appending forms.
+std::string well_formed(std::string_view text) {
+  std::string result(3 * text.size(), '\0');
+  result.erase(utf8::replace_invalid(text.begin(), text.end(), result.begin()), result.end());
+  return result;
 }
 
 }  // namespace
@@ -46,7 +55,7 @@ std::string_view trim(std::string_view text) {
 
 std::string to_utf8(std::u16string_view text) {
   std::string result;
-  if (std::ranges::all_of(text, [](char16_t unit) { return unit < 0x80; })) {
+  if (std::reduce(text.begin(), text.end(), char16_t{0}, std::bit_or<char16_t>()) < 0x80) {
     result.resize(text.size());
     std::ranges::transform(text, result.begin(), [](char16_t unit) { return char(unit); });
     return result;
@@ -66,7 +75,10 @@ std::string to_utf8(std::u16string_view text) {
 }
 
 std::u16string to_utf16(std::string_view text) {
-  return utf8::utf8to16(utf8::replace_invalid(text));
+  const std::string valid = well_formed(text);
+  std::u16string result(valid.size(), u'\0');
+  result.erase(utf8::unchecked::utf8to16(valid.begin(), valid.end(), result.begin()), result.end());
+  return result;
 }
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text); }
@@ -94,10 +106,13 @@ std::string one_line(std::string_view text, std::size_t max_bytes) {
   constexpr std::string_view ellipsis = "...";
   // A character shrinks from four bytes to one at the most, so the rest cannot show.
   if (text.size() / 4 > max_bytes) text = text.substr(0, (max_bytes + 1) * 4);
-  std::string line;
-  for (const char32_t c : utf8::utf8to32(utf8::replace_invalid(text))) {
-    utf8::append(is_invisible(c) ? U' ' : c, line);
+  std::string line = well_formed(text);
+  auto written = line.begin();
+  for (auto read = line.begin(); read != line.end();) {
+    const char32_t c = utf8::unchecked::next(read);
+    written = utf8::unchecked::append(is_invisible(c) ? U' ' : c, written);
   }
+  line.erase(written, line.end());
   if (line.size() <= max_bytes) return line;
   if (max_bytes < ellipsis.size()) return {};
   std::size_t end = max_bytes - ellipsis.size();

@@ -40,13 +40,16 @@ std::string respelled(const sql::Tokens& tokens, std::size_t i) {
 
 std::string literal(std::string_view text) {
   const auto is_special = [](char c) {
-    return std::string_view("'\\;?{}\0", 7).find(c) != std::string_view::npos;
+    return c == '\'' || c == '\\' || c == ';' || c == '?' || c == '{' || c == '}' || c == '\0';
   };
   std::string result = std::ranges::any_of(text, is_special) ? "E'" : "'";
-  for (const char c : text) {
-    is_special(c) ? result += fmt::format("\\x{:02X}", c) : result += c;
+  for (const auto* plain = text.begin();; ++plain) {
+    const auto* const special = std::find_if(plain, text.end(), is_special);
+    result.append(plain, special);
+    if (special == text.end()) return result += '\'';
+    result.append("\\x").append(sql::to_hex({special, 1}));
+    plain = special;
   }
-  return result += '\'';
 }
 
 Copy copy_query(const sql::Tokens& tokens, sql::Range query, std::span<const sql::Value> values,
