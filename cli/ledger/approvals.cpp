@@ -15,6 +15,7 @@
 #include "cli/ledger/entries.h"
 #include "cli/ledger/output.h"
 #include "cli/ledger/request_output.h"
+#include "gate/units.h"
 #include "ledger/budgets.h"
 #include "support/text.h"
 
@@ -98,11 +99,9 @@ ExitStatus decline(const std::string& why) {
 std::string outcome_of(const Request& request, const policy::Settings& settings) {
   if (request.state == State::denied) return "The agent is told why on its next try.";
   if (const auto& top_up = request.top_up) {
-    const std::string amount = show_amount(top_up->measure, top_up->amount, settings);
-    if (top_up->measure == policy::dollars) return fmt::format("The budget has {} more.", amount);
-    return fmt::format(
-        "The budget has {} more {}.", amount,
-        top_up->measure == policy::cost ? "in cost" : policy::measure_names.at(top_up->measure));
+    return fmt::format("The budget has {} more{}.",
+                       gate::describe_amount(top_up->measure, top_up->amount, settings),
+                       gate::measure_suffix(top_up->measure));
   }
   return "The agent may now send it again, and it will run once.";
 }

@@ -1,13 +1,13 @@
 #include "cli/ledger/budget.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
 #include "cli/ledger/entries.h"
 #include "cli/ledger/output.h"
 #include "cli/terminal.h"
+#include "gate/units.h"
 #include "ledger/budgets.h"
 
 namespace costfence::cli {
@@ -94,13 +94,12 @@ void print_standing(const Standing& standing, const Terminal& terminal) {
     const double limit = account.limits[i] + granted;
     const auto measure = static_cast<policy::Measure>(i);
     const auto shown = [&](double amount) {
-      return show_amount(measure, amount, *standing.settings);
+      return gate::describe_amount(measure, amount, *standing.settings);
     };
-    const double spent =
-        measure == policy::dollars ? balance.spent[i] : std::round(balance.spent[i] * 1000) / 1000;
+    const double spent = balance.spent[i];
     fmt::print("  {:<10}  {} of {}{}{}\n", policy::measure_names.at(i), shown(spent), shown(limit),
                granted > 0 ? fmt::format(" ({} by approval)", shown(granted)) : "",
-               terminal.paint(Style::bad, balance.spent[i] >= limit ? "  spent" : ""));
+               terminal.paint(Style::bad, spent >= limit ? "  spent" : ""));
   }
 }
 

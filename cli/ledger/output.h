@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "gate/units.h"
 #include "ledger/store.h"
 
 namespace costfence::cli {
@@ -18,15 +17,6 @@ inline std::string utc(ledger::Time time) {
 
 inline nlohmann::ordered_json text_or_null(const std::string& text) {
   return text.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(text);
-}
-
-// Dollars and bytes with their unit, and the rest as plain numbers.
-inline std::string show_amount(policy::Measure measure, double amount,
-                               const policy::Settings& settings) {
-  const bool has_unit = measure == policy::dollars ||
-                        (measure == policy::cost && settings.engine == policy::Engine::bigquery);
-  return has_unit ? gate::describe_amount(measure, amount, settings)
-                  : fmt::format("{:.12g}", amount);
 }
 
 // Escapes all but printable ASCII, so that an agent's text cannot steer a terminal.

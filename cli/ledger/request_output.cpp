@@ -1,6 +1,7 @@
 #include "cli/ledger/request_output.h"
 
 #include "cli/ledger/output.h"
+#include "gate/units.h"
 
 namespace costfence::cli {
 namespace {
@@ -63,10 +64,8 @@ void print_request(const ledger::Request& request, const policy::Settings& setti
   if (request.cost && settings.engine == policy::Engine::bigquery)
     line("scans", gate::describe_cost(*request.cost, settings));
   if (const auto& top_up = request.top_up) {
-    const std::string amount = show_amount(top_up->measure, top_up->amount, settings);
-    line("adds", top_up->measure == policy::dollars
-                     ? amount
-                     : fmt::format("{} {}", amount, policy::measure_names.at(top_up->measure)));
+    line("adds", gate::describe_amount(top_up->measure, top_up->amount, settings) +
+                     gate::measure_suffix(top_up->measure));
   }
   line("decided", request.decided_by);
   line("reason", request.reason);

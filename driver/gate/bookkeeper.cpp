@@ -180,12 +180,8 @@ void Bookkeeper::refuse(const ledger::Shortfall& shortfall, const ledger::Amount
   if (shortfall.wrap_up) throw sql::Error(wrap_up(limit - spent));
 
   const auto shown_as = [&](double value) { return describe_amount(measure, value, settings_); };
-  const std::string unit = measure == policy::dollars ? ""
-                           : measure == policy::cost
-                               ? " in cost"
-                               : fmt::format(" {}", policy::measure_names.at(measure));
-  std::string cause =
-      fmt::format("{} of {}{} spent {}", shown_as(spent), shown_as(limit), unit, whose(holder));
+  std::string cause = fmt::format("{} of {}{} spent {}", shown_as(spent), shown_as(limit),
+                                  measure_suffix(measure), whose(holder));
   const bool too_large = spent < limit;
   if (too_large) cause += fmt::format(", and this statement costs {}", shown_as(wanted[measure]));
   std::string headline = "Refused, not run: the budget is spent";

@@ -44,7 +44,15 @@ std::string describe_amount(policy::Measure measure, double amount,
   if (measure == policy::dollars) return plan::format_dollars(amount);
   if (measure == policy::cost && settings.engine == Engine::bigquery)
     return plan::format_bytes(amount);
-  return amount == std::floor(amount) ? fmt::format("{:.0f}", amount) : plan::format_cost(amount);
+  // Rounded any further, 499.6 of 500 would look like all of it.
+  return amount < 1 ? plan::format_cost(amount)
+                    : fmt::format("{}", std::round(amount * 1000) / 1000);
+}
+
+std::string measure_suffix(policy::Measure measure) {
+  if (measure == policy::dollars) return {};
+  return fmt::format(" {}{}", measure == policy::cost ? "in " : "",
+                     policy::measure_names.at(measure));
 }
 
 std::string describe_excess(double cost, const policy::Settings& settings) {

@@ -17,9 +17,11 @@ policy::Settings in_units_of(policy::Engine engine, policy::Settings settings);
 std::optional<double> dollars_for(double cost, const policy::Settings& settings);
 // "2.26", or "14.09 GiB, about $0.09"
 std::string describe_cost(double cost, const policy::Settings& settings);
-// Of a budget: "15", "2.26", "$20.00", "1.5 TiB".
+// Of a budget: "15", "1234.5", "0.00328", "$20.00", "1.5 TiB".
 std::string describe_amount(policy::Measure measure, double amount,
                             const policy::Settings& settings);
+// What follows such an amount in a sentence: " statements", " in cost", or nothing for dollars.
+std::string measure_suffix(policy::Measure measure);
 // "estimated cost 412 is over the limit 50"
 std::string describe_excess(double cost, const policy::Settings& settings);
 

@@ -43,6 +43,15 @@ def test_the_harness_example_charges_and_learns_what_is_left(budget):
     assert "1049 of 1000  spent" in budget("show")
 
 
+def test_a_limit_is_shown_with_its_fraction(budget, tmp_path):
+    policy = json.loads((tmp_path / "policy.yaml").read_text())
+    policy["dsns"] = {"sales": {"budgets": [{"per": "run", "tokens": 1e12, "cost": 499.625}]}}
+    (tmp_path / "policy.yaml").write_text(json.dumps(policy))
+    budget("charge", "--agent", "a", "--run", "1", "--tokens", "1234567")
+    assert "0 of 499.625\n" in budget("show")
+    assert "1234567 of 1000000000000\n" in budget("show")
+
+
 def test_show_and_reset_touch_only_what_is_named(budget, tmp_path):
     assert budget("show") == "Nothing has been spent.\n"
     assert not (tmp_path / "ledger.db").exists()
