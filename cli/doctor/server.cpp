@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -12,7 +13,6 @@
 namespace costfence::cli::doctor {
 namespace {
 
-constexpr Seconds time_to_cancel{0.3};
 constexpr Seconds idle_time{5};
 
 std::optional<plan::Table> find_table(Probe& probe, const Dialect& dialect) {
@@ -103,8 +103,17 @@ bool seems_to_survive(Probe& probe, const Dialect& dialect) {
   });
 }
 
-Finding cancel(Probe probe, const Dialect& dialect) {
+// Returns a wait that is long beside this server's round trips.
+Seconds begin_transaction(Probe& probe, const Dialect& dialect) {
+  const auto began = std::chrono::steady_clock::now();
   probe.arrange(dialect.begin);
+  const Seconds round_trip = std::chrono::steady_clock::now() - began;
+  return std::clamp(round_trip * 20, Seconds{0.1}, Seconds{1});
+}
+
+Finding cancel(Probe probe, const Dialect& dialect) {
+  // A cancel that overtakes its statement is lost.
+  const Seconds time_to_cancel = begin_transaction(probe, dialect);
   const auto began = std::chrono::steady_clock::now();
   try {
     probe.run(dialect.idle, time_to_cancel);
@@ -127,9 +136,12 @@ Finding cancel(Probe probe, const Dialect& dialect) {
 }
 
 Finding after_stop(Probe probe, const Dialect& dialect) {
-  probe.arrange(dialect.begin);
-  std::this_thread::sleep_for(time_to_cancel);  // a transaction may be known by its age
-  const bool sees_open = seems_to_survive(probe, dialect);
+  const Seconds wait = begin_transaction(probe, dialect);
+  bool sees_open = seems_to_survive(probe, dialect);
+  if (!sees_open) {
+    std::this_thread::sleep_for(wait);  // a transaction may be known by its age
+    sees_open = seems_to_survive(probe, dialect);
+  }
   probe.run("ROLLBACK");
   expect(!seems_to_survive(probe, dialect), "takes a transaction that has ended for an open one");
   if (sees_open) return ok("tells an open transaction from one that has ended");
