@@ -35,8 +35,10 @@ IniFile& Site::ini(const fs::path& path) {
 
 TextFile& Site::policy_of(const std::string& twin) {
   const auto section = find_section(driver_files(), twin);
+  const std::string named = section ? section->get("PolicyFile") : "";
+  // --policy is for an application that may not have this shell's COSTFENCE_POLICY_FILE.
   const fs::path path =
-      fs::absolute(policy::policy_path(section ? section->get("PolicyFile") : ""));
+      fs::absolute(options.policy.empty() || named.empty() ? policy::policy_path(named) : named);
   return policies_.try_emplace(path, path, for_everyone).first->second;
 }
 

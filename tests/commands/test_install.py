@@ -144,6 +144,14 @@ def test_driver_without_prices_gets_engine_none(machine):
     assert machine.query("lite_guarded", "SELECT 1") == "ran"
 
 
+def test_the_policy_option_wins_over_the_shells_variable(machine):
+    machine.env["COSTFENCE_POLICY_FILE"] = str(machine.folder / "other.yaml")
+    machine.install("--dsn", "shop", "--policy", machine.folder / "chosen.yaml")
+    del machine.env["COSTFENCE_POLICY_FILE"]
+    assert machine.query("shop_guarded", shop.CHEAP) == "ran"
+    assert not (machine.folder / "other.yaml").exists()
+
+
 def test_users_twin_is_not_hidden_by_the_systems(machine):
     machine.install()
     machine.install("--user", "--dsn", "shop")
