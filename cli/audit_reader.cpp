@@ -83,7 +83,7 @@ CheckEvent read_check(const dom::object& object) {
     } else if (key == "check_ms") {
       check.check_ms = number_of(value);
     } else if (key == "code") {
-      check.code = static_cast<int>(std::min(number_of(value).value_or(0), 1e9));
+      check.code = gate::Code{static_cast<int>(std::min(number_of(value).value_or(0), 1e9))};
     }
   }
   return check;

@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "gate/refusal.h"
+
 namespace simdjson::dom {
 class object;
 }
@@ -36,7 +38,7 @@ struct CheckEvent {
       kind, verdict;
   std::optional<double> time;  // in seconds since 1970, UTC
   std::optional<double> cost, limit, dollars, check_ms;
-  int code = 0;  // 0 where there is none
+  gate::Code code{};  // 0 where there is none
   const simdjson::dom::object* source = nullptr;
 
   std::vector<LoggedFinding> findings() const;

@@ -6,19 +6,18 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <nlohmann/json.hpp>
+#include <filesystem>
 #include <system_error>
 
+#include "cli/connection.h"
+#include "cli/json.h"
 #include "cli/terminal.h"
 #include "policy/keys.h"
 #include "policy/live_settings.h"
 #include "support/text.h"
-#include "target/library.h"
 
 namespace costfence::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Review {
   const policy::Settings& settings;
@@ -65,7 +64,8 @@ Review review(const policy::Settings& settings, bool has_entries) {
 
 Json scalar_as_json(const YAML::Node& node) {
   const Json number = Json::parse(node.Scalar(), nullptr, false);
-  return number.is_number() ? number : Json(node.Scalar());
+  const bool is_quoted = node.Tag() == "!";
+  return number.is_number() && !is_quoted ? number : Json(node.Scalar());
 }
 
 // Settings nest only a few levels deep, whatever the file held.
@@ -90,10 +90,6 @@ Json as_json(const Review& review) {
   json["problems"] = review.problems;
   json["warnings"] = review.warnings;
   return json;
-}
-
-void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string name_of(const policy::Settings& settings) {
@@ -160,12 +156,11 @@ ExitStatus show(const std::string& file, const policy::Policy& policy, bool json
 }  // namespace
 
 ExitStatus check(const CheckOptions& options) {
-  const std::string file =
-      options.file.empty() ? policy::policy_path(target::driver_setting("CostFence", "PolicyFile"))
-                           : options.file;
+  const std::string file = options.file.empty() ? usual_policy_file() : options.file;
   if (access(file.c_str(), R_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), file);
   }
+  if (std::filesystem::is_directory(file)) throw std::runtime_error(file + " is a folder");
   try {
     return show(file, policy::LiveSettings(file, {}).policy(), options.json);
   } catch (const policy::Error& error) {

@@ -23,6 +23,14 @@ void refuse_stray_password(const target::ConnectionString& keys) {
 
 }  // namespace
 
+std::string usual_policy_file() {
+  return policy::policy_path(target::driver_setting("CostFence", "PolicyFile"));
+}
+
+bool is_guarded(const std::string& dsn) {
+  return target::is_costfence(target::dsn_setting(dsn, "Driver").value_or(""));
+}
+
 target::ConnectionString connection_keys(const ConnectionOptions& options) {
   target::ConnectionString keys(options.connect);
   refuse_stray_password(keys);

@@ -19,6 +19,11 @@ struct Destination {
   target::Login login;
 };
 
+// The policy file that the driver reads, where no DSN tells which twin is meant.
+std::string usual_policy_file();
+
+bool is_guarded(const std::string& dsn);
+
 // With $COSTFENCE_PASSWORD among them.
 target::ConnectionString connection_keys(const ConnectionOptions& options);
 

@@ -24,20 +24,21 @@
 namespace costfence::cli {
 namespace {
 
-std::string check_cost(const std::string& text) {
+std::string check_above_zero(const std::string& text) {
   return parse_number(text).value_or(0) > 0 ? "" : "give a number above 0, such as 50 or 1.5";
 }
 
 std::string check_not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
+CLI::Option* add_text(CLI::App& command, const char* flag, const char* type, std::string& value,
+                      const char* help) {
+  return command.add_option(flag, value, help)->type_name(type)->check(check_not_empty);
+}
+
 // Adds --dsn and --connect to `source`, of which a command takes one.
 void add_connection_options(CLI::App& command, CLI::App& source, ConnectionOptions& options) {
-  source.add_option("--dsn", options.dsn, "A DSN in odbc.ini, guarded or not")
-      ->type_name("NAME")
-      ->check(check_not_empty);
-  source.add_option("--connect", options.connect, "An ODBC connection string")
-      ->type_name("STRING")
-      ->check(check_not_empty);
+  add_text(source, "--dsn", "NAME", options.dsn, "A DSN in odbc.ini, guarded or not");
+  add_text(source, "--connect", "STRING", options.connect, "An ODBC connection string");
   command.add_option("--user", options.user, "The login; its password is $COSTFENCE_PASSWORD")
       ->type_name("NAME");
 }
@@ -51,13 +52,11 @@ void add_explain(CLI::App& app, ExitStatus& status) {
   CLI::App& source = *command.add_option_group("Source", "Where the plan comes from");
   source.require_option(1);
   add_connection_options(command, source, options->connection);
-  source.add_option("--plan", options->plan_file, "A saved .sqlplan file")
-      ->type_name("FILE")
-      ->check(check_not_empty)
+  add_text(source, "--plan", "FILE", options->plan_file, "A saved .sqlplan file")
       ->excludes(sql, command.get_option("--user"));
   command.add_option("--max-cost", options->max_cost, "The limit, in place of the policy's")
       ->type_name("N")
-      ->check(check_cost);
+      ->check(check_above_zero);
   command.add_flag("--all", options->all, "Show the cheap parts of a large plan too");
   command.add_flag("--json", options->json, "Print one JSON object");
   command.footer(R"(Examples:
@@ -74,7 +73,7 @@ void add_install(CLI::App& app, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand(
       "install", "Register a guarded twin of each ODBC driver, and a guarded copy of a DSN");
   const auto add = [&](const char* name, const char* type, std::string& value, const char* help) {
-    return command.add_option(name, value, help)->type_name(type)->check(check_not_empty);
+    return add_text(command, name, type, value, help);
   };
   auto* const dsn = add("--dsn", "NAME", options->dsn, "Copy this DSN, guarded, in observe mode");
   auto* const remove = command.add_flag("--remove", options->remove,
@@ -186,7 +185,7 @@ void add_calibrate(CLI::App& app, ExitStatus& status) {
                                 .add_option("--max-seconds", options->target.max_seconds,
                                             "Aim to refuse what takes longer; by default, 2")
                                 ->type_name("N")
-                                ->check(check_cost);
+                                ->check(check_above_zero);
   command
       .add_option("--pass", options->target.pass, "Aim to pass this share of statements instead")
       ->type_name("PERCENT")
@@ -210,9 +209,7 @@ void add_report(CLI::App& app, ExitStatus& status) {
   command.add_option("FILE", options->files, "Audit logs; - is standard input")->required();
   CLI::App& output = *command.add_option_group("Output", "What to make");
   output.require_option(1, 2);
-  output.add_option("-o,--output", options->output, "Write the page, readable only by you")
-      ->type_name("FILE")
-      ->check(check_not_empty);
+  add_text(output, "-o,--output", "FILE", options->output, "Write the page, readable only by you");
   output.add_flag("--json", options->json, "Print the page's data as one JSON object");
   command.footer(R"(Example:
   costfence report /var/log/costfence/audit.jsonl* -o report.html)");
@@ -229,16 +226,12 @@ std::string check_time_limit(const std::string& text) {
   return seconds > 0 && seconds <= 86400 ? "" : "give a number above 0, and 86400 at the most";
 }
 
-CLI::Option* add_name(CLI::App& command, const char* flag, std::string& value, const char* help) {
-  return command.add_option(flag, value, help)->type_name("NAME")->check(check_not_empty);
-}
-
 template <class Options>
 CLI::App& add_ledger_command(CLI::App& parent, const char* name, const char* summary,
                              const std::shared_ptr<Options>& options,
                              ExitStatus (*action)(const Options&), ExitStatus& status) {
   CLI::App& command = *parent.add_subcommand(name, summary);
-  add_name(command, "--dsn", options->dsn, "Only this DSN, or this entry of the policy");
+  add_text(command, "--dsn", "NAME", options->dsn, "Only this DSN, or this entry of the policy");
   command.add_flag("--json", options->json, "Print one JSON object");
   command.callback([options, action, &status] { status = action(*options); });
   return command;
@@ -252,8 +245,8 @@ void add_budget(CLI::App& app, ExitStatus& status) {
 
   CLI::App& charge = add_ledger_command(budget, "charge", "Add the tokens that the model spent",
                                         options, charge_budget, status);
-  add_name(charge, "--agent", options->agent, "As in CostFenceAgent")->required();
-  add_name(charge, "--run", options->run, "As in CostFenceRun");
+  add_text(charge, "--agent", "NAME", options->agent, "As in CostFenceAgent")->required();
+  add_text(charge, "--run", "NAME", options->run, "As in CostFenceRun");
   charge.add_option("--tokens", options->tokens, "How many")
       ->type_name("N")
       ->required()
@@ -263,8 +256,8 @@ void add_budget(CLI::App& app, ExitStatus& status) {
 
   CLI::App& show = add_ledger_command(budget, "show", "Show what is spent of each budget", options,
                                       show_budgets, status);
-  add_name(show, "--agent", options->agent, "Only what this agent draws on");
-  add_name(show, "--run", options->run, "Only what this run draws on");
+  add_text(show, "--agent", "NAME", options->agent, "Only what this agent draws on");
+  add_text(show, "--run", "NAME", options->run, "Only what this run draws on");
   show.footer("Example:\n  costfence budget show --agent planner --run task-7 --json");
 
   CLI::App& reset = add_ledger_command(budget, "reset", "Forget what was spent, and any top-up",
@@ -272,8 +265,8 @@ void add_budget(CLI::App& app, ExitStatus& status) {
   CLI::App& which = *reset.add_option_group("Which", "The budgets to reset");
   which.require_option(1, 2);
   auto* const all = which.add_flag("--all")->description("Every one, the shared ones too");
-  add_name(which, "--agent", options->agent, "This agent's own")->excludes(all);
-  add_name(which, "--run", options->run, "This run's own")->excludes(all);
+  add_text(which, "--agent", "NAME", options->agent, "This agent's own")->excludes(all);
+  add_text(which, "--run", "NAME", options->run, "This run's own")->excludes(all);
   reset.footer(R"(Example:
   costfence budget reset --agent planner --run task-7
 
@@ -305,7 +298,7 @@ void add_approvals(CLI::App& app, ExitStatus& status) {
       ->check(check_time_limit);
   yes.add_option("--amount", options->amount, "The top-up; by default, what the request states")
       ->type_name("N")
-      ->check(check_cost);
+      ->check(check_above_zero);
   add_decision("deny", "Turn a request down, and tell the agent why", deny,
                "Example:\n  costfence deny 5f3a9c1e --reason \"Use dbo.daily_sales instead\"")
       .add_option("--reason", options->reason, "What the agent reads on its next try")

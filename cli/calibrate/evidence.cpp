@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "cli/audit_reader.h"
-#include "cli/size_steps.h"
+#include "cli/limit_steps.h"
 #include "support/bounded_map.h"
 #include "support/text.h"
 
@@ -18,35 +17,14 @@ namespace {
 constexpr std::size_t most_examples = 5;
 constexpr std::size_t example_bytes = 200;
 constexpr std::size_t remembered_sql_bytes = 8U << 20;
-constexpr int cannot_be_priced = 90002;
-constexpr std::size_t steps_per_band = 90;
 
-// 0.001, 0.0011, ... 9.9, 10, 11, ... 99, 100, 110, ...: each just as a policy file would read it.
-const std::vector<double>& ladder() {
-  static const std::vector<double> values = [] {
-    std::vector<double> made;
-    for (int exponent = -4; exponent < 22; ++exponent) {
-      for (int digits = 10; digits < 100; ++digits) {
-        made.push_back(parse_number(fmt::format("{}e{}", digits, exponent)).value_or(0));
-      }
-    }
-    made.push_back(std::numeric_limits<double>::infinity());
-    return made;
-  }();
-  return values;
+double round_up(double value, bool in_bytes = false) {
+  return limit_steps(in_bytes)[step_for(value, in_bytes)];
 }
 
-double round_up(double value, const std::vector<double>& steps) {
-  return *std::ranges::lower_bound(steps, value);
-}
-
-const std::vector<double>& steps_for(const Evidence& evidence) {
-  return evidence.in_bytes ? size_steps() : ladder();
-}
-
-double band_of(double cost, const std::vector<double>& steps) {
-  const auto step = static_cast<std::size_t>(std::ranges::lower_bound(steps, cost) - steps.begin());
-  return steps.at((step + steps_per_band - 1) / steps_per_band * steps_per_band);
+double band_of(double cost, bool in_bytes) {
+  const std::size_t decades = (step_for(cost, in_bytes) + steps_in_decade - 1) / steps_in_decade;
+  return limit_steps(in_bytes)[decades * steps_in_decade];
 }
 
 bool outdoes(double seconds, const Example& other, bool slow) {
@@ -93,7 +71,7 @@ class Gatherer {
       evidence.entry = check.entry.empty() && check.dsn != "defaults" ? check.dsn : check.entry;
       evidence.entry_time = check.time.value_or(0);
     }
-    if (check.code == cannot_be_priced || check.verdict == "unknown") ++evidence.unpriced;
+    if (check.code == gate::Code::unpriced || check.verdict == "unknown") ++evidence.unpriced;
     if (!check.cost || check.kind == "metadata") return std::nullopt;
 
     ++evidence.priced;
@@ -118,8 +96,8 @@ class Gatherer {
     Evidence& evidence = *started.evidence;
     ++evidence.timed;
     evidence.stopped += stopped ? 1 : 0;
-    Band& band = evidence.bands[band_of(started.cost, steps_for(evidence))];
-    ++band.times[round_up(done.seconds, ladder())];
+    Band& band = evidence.bands[band_of(started.cost, evidence.in_bytes)];
+    ++band.times[round_up(done.seconds)];
     ++band.count;
     band.slow += slow ? 1 : 0;
     band.slowest = std::max(band.slowest, done.seconds);
@@ -162,7 +140,7 @@ class Gatherer {
 
 }  // namespace
 
-double Evidence::step_of(double cost) const { return round_up(cost, steps_for(*this)); }
+double Evidence::step_of(double cost) const { return round_up(cost, in_bytes); }
 
 void Runs::add(const Runs& other, bool slow) {
   count += other.count;

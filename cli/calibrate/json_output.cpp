@@ -1,12 +1,10 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "cli/calibrate/output.h"
+#include "cli/json.h"
 
 namespace costfence::cli::calibration {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json describe(const Runs& runs) {
   Json examples = Json::array();
@@ -56,12 +54,11 @@ std::string as_json(std::span<const Advice> advice, const CalibrationTarget& tar
   Json dsns = Json::object();
   for (const Advice& one : advice) dsns[one.evidence->dsn] = describe(one);
   const Json document{{"max_seconds", target.max_seconds},
-                      {"pass", target.pass ? Json(*target.pass) : Json()},
+                      {"pass", or_null(target.pass)},
                       {"skipped_lines", skipped_lines},
                       {"dsns", dsns},
                       {"yaml", as_policy(advice, target)}};
-  // As ASCII, so that no character from the log can steer a terminal.
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  return json_text(document) + '\n';
 }
 
 }  // namespace costfence::cli::calibration

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "cli/connection.h"
 #include "cli/ledger/entries.h"
 #include "ledger/store.h"
 #include "net/module.h"
@@ -17,10 +18,6 @@
 
 namespace costfence::cli::doctor {
 namespace {
-
-bool is_guarded(const std::string& dsn) {
-  return target::is_costfence(target::dsn_setting(dsn, "Driver").value_or(""));
-}
 
 // Opening it would create it, and as a user that the application may not be.
 Finding writable_file(const std::string& path) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
+#include "cli/json.h"
 #include "engines/failures.h"
 
 namespace costfence::cli::doctor {
@@ -112,15 +112,14 @@ bool Report::finish() const {
                count(Status::failed), count(Status::warning), count(Status::skipped));
     return passed;
   }
-  using Json = nlohmann::ordered_json;
   Json json{{"ok", passed}};
   for (const auto& [name, finding] : lines_) {
     json["checks"].push_back({{"name", name},
                               {"status", look_of(finding.status).name},
                               {"detail", printable(finding.detail)},
-                              {"fix", finding.fix.empty() ? Json() : Json(finding.fix)}});
+                              {"fix", or_null(finding.fix)}});
   }
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  print_json(json);
   return passed;
 }
 

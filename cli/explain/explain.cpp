@@ -93,7 +93,7 @@ plan::Plan read_plan(const std::string& file) {
 
 gate::Preview preview_saved(const ExplainOptions& options) {
   plan::Plan plan = read_plan(options.plan_file);
-  const std::string file = policy::policy_path(target::driver_setting("CostFence", "PolicyFile"));
+  const std::string file = usual_policy_file();
   const auto settings = std::make_shared<const policy::Settings>(gate::in_units_of(
       policy::Engine::sqlserver,
       *find_settings(file, {.entry = environment("COSTFENCE_POLICY").value_or("")},

@@ -1,13 +1,11 @@
-#include <nlohmann/json.hpp>
 
 #include "cli/explain/output.h"
+#include "cli/json.h"
 #include "cli/missing_indexes.h"
 #include "gate/units.h"
 
 namespace costfence::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const char* name_of(const gate::Verdict& verdict) {
   if (verdict.refuses()) return "refuse";
@@ -43,7 +41,7 @@ std::string as_json(const gate::Preview& preview) {
   const auto& refusal = explanation.refusal;
   Json document{{"verdict", name_of(verdict)},
                 {"cost", has_price(verdict) ? Json(verdict.cost) : Json()},
-                {"limit", settings->max_cost ? Json(*settings->max_cost) : Json()},
+                {"limit", or_null(settings->max_cost)},
                 {"code", refusal ? Json(refusal->native) : Json()},
                 {"message", refusal ? refusal->message : ""},
                 {"findings", findings},
@@ -51,7 +49,7 @@ std::string as_json(const gate::Preview& preview) {
   if (const auto dollars = gate::dollars_for(verdict.cost, *settings)) {
     document["dollars"] = has_price(verdict) ? Json(*dollars) : Json();
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(document) + '\n';
 }
 
 }  // namespace costfence::cli

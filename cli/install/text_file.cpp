@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <cstdio>
 #include <list>
 #include <system_error>
 
-#include "support/scope_exit.h"
+#include "cli/draft.h"
 #include "support/text.h"
 
 namespace costfence::cli {
@@ -28,58 +26,6 @@ fs::path behind_links(fs::path path) {
   while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
   return path;
 }
-
-// A new file beside `destination`, which is gone again unless it has taken that one's place.
-class Draft {
- public:
-  explicit Draft(fs::path destination) : destination_(std::move(destination)) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    if (!path_.empty()) unlink(path_.c_str());
-  }
-
-  void write(std::string_view text, mode_t mode) {
-    struct stat old {};
-    const bool exists = stat(destination_.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-      throw std::runtime_error(fmt::format("{} is not a regular file", destination_.string()));
-    }
-    check(!exists || access(destination_.c_str(), W_OK) == 0);
-    make_folders(destination_.parent_path());
-    std::string name = destination_.string() + ".XXXXXX";
-    const int file = mkstemp(name.data());
-    check(file >= 0);
-    path_ = name;
-    const ScopeExit closer([file] { close(file); });
-    check(!exists || fchown(file, old.st_uid, old.st_gid) == 0);
-    check(fchmod(file, exists ? old.st_mode & ALLPERMS : mode) == 0);
-    while (!text.empty()) {
-      const ssize_t written = ::write(file, text.data(), text.size());
-      check(written > 0);
-      text.remove_prefix(static_cast<std::size_t>(written));
-    }
-    check(fsync(file) == 0);
-  }
-
-  // A draft that was never written deletes its destination.
-  void commit() {
-    check((path_.empty() ? unlink(destination_.c_str())
-                         : std::rename(path_.c_str(), destination_.c_str())) == 0);
-    path_.clear();
-  }
-
- private:
-  void check(bool succeeded) const {
-    if (succeeded) return;
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(),
-                            "cannot write " + destination_.string());
-  }
-
-  fs::path destination_;
-  std::string path_;
-};
 
 }  // namespace
 
@@ -127,8 +73,11 @@ void TextFile::save(std::span<const TextFile* const> files) {
       throw std::runtime_error(
           fmt::format("{} has just been changed by another program", file->path_.string()));
     }
-    Draft& draft = drafts.emplace_back(behind_links(file->path_));
-    if (!file->delete_if_empty_ || file->size() > 0) draft.write(file->text(), file->mode_);
+    const fs::path destination = behind_links(file->path_);
+    Draft& draft = drafts.emplace_back(destination);
+    if (file->delete_if_empty_ && file->size() == 0) continue;
+    make_folders(destination.parent_path());
+    draft.write_as_edit(file->text(), file->mode_);
   }
   for (Draft& draft : drafts) draft.commit();
 }

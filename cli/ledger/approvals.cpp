@@ -12,8 +12,8 @@
 
 #include "audit/events.h"
 #include "audit/file.h"
+#include "cli/json.h"
 #include "cli/ledger/entries.h"
-#include "cli/ledger/output.h"
 #include "cli/ledger/request_output.h"
 #include "gate/units.h"
 #include "ledger/budgets.h"
@@ -59,7 +59,7 @@ std::string account_name() {
 
 // A log that root creates goes to its folder's owner, or the application could not write it.
 void open_audit_log(const std::string& path) try {
-  const bool is_new = !same_letters(path, "stderr") && !std::filesystem::exists(path);
+  const bool is_new = path != "stderr" && !std::filesystem::exists(path);
   audit::open({path});
   struct stat folder {};
   if (is_new && geteuid() == 0 &&
@@ -176,7 +176,7 @@ ExitStatus decide(State decision, const ApprovalOptions& options) {
   if (after.top_up && decision == State::approved) grant(store, *after.top_up);
 
   if (options.json) {
-    print_escaped(request_as_json(after, settings));
+    print_json(request_as_json(after, settings));
   } else {
     print_request(after, settings, Terminal());
     fmt::print("{}\n", outcome_of(after, settings));
@@ -191,9 +191,9 @@ ExitStatus list_approvals(const ApprovalOptions& options) {
   if (!options.all)
     std::erase_if(found, [](const Case& each) { return each.request.state != State::pending; });
   if (options.json) {
-    auto requests = nlohmann::ordered_json::array();
+    auto requests = Json::array();
     for (const Case& each : found) requests.push_back(request_as_json(each.request, each.settings));
-    print_escaped({{"requests", std::move(requests)}});
+    print_json({{"requests", std::move(requests)}});
     return ExitStatus::fine;
   }
   const Terminal terminal;

@@ -4,16 +4,15 @@
 #include <map>
 #include <set>
 
+#include "cli/json.h"
 #include "cli/ledger/entries.h"
-#include "cli/ledger/output.h"
+#include "cli/ledger/utc.h"
 #include "cli/terminal.h"
 #include "gate/units.h"
 #include "ledger/budgets.h"
 
 namespace costfence::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // An account that a budget of today's policy counts in.
 struct Standing {
@@ -63,10 +62,10 @@ std::string title_of(const ledger::Holder& holder) {
 
 Json as_json(const Standing& standing) {
   const auto& [location, account, holder, balance, settings] = standing;
-  Json json{{"entry", text_or_null(holder.entry)},
-            {"agent", holder.agent ? Json(*holder.agent) : Json()},
+  Json json{{"entry", or_null(holder.entry)},
+            {"agent", or_null(holder.agent)},
             {"per", policy::show_period(holder.period)},
-            {"run", text_or_null(holder.run)},
+            {"run", or_null(holder.run)},
             {"resets", holder.period ? Json(utc(holder.start + *holder.period)) : Json()}};
   for (std::size_t i = 0; i < account.limits.size(); ++i) {
     if (account.limits[i] == policy::unlimited) continue;
@@ -79,10 +78,10 @@ Json as_json(const Standing& standing) {
   return json;
 }
 
-void print_json(const std::vector<Standing>& all) {
+void print_as_json(const std::vector<Standing>& all) {
   Json budgets = Json::array();
   for (const Standing& standing : all) budgets.push_back(as_json(standing));
-  print_escaped({{"budgets", std::move(budgets)}});
+  print_json({{"budgets", std::move(budgets)}});
 }
 
 void print_standing(const Standing& standing, const Terminal& terminal) {
@@ -143,7 +142,7 @@ ExitStatus charge_budget(const BudgetOptions& options) {
       }
     }
   }
-  if (options.json) print_json(due);
+  if (options.json) print_as_json(due);
   return ExitStatus::fine;
 }
 
@@ -151,7 +150,7 @@ ExitStatus show_budgets(const BudgetOptions& options) {
   const std::vector<Entry> entries = entries_with_ledger(options.dsn);
   const std::vector<Standing> all = standings(entries, options);
   if (options.json) {
-    print_json(all);
+    print_as_json(all);
     return ExitStatus::fine;
   }
   const Terminal terminal;
@@ -172,7 +171,7 @@ ExitStatus reset_budgets(const BudgetOptions& options) {
     ledger::store_at(standing.location).remove_account(standing.account.key);
     if (!options.json) fmt::print("Reset {}\n", title_of(standing.holder));
   }
-  if (options.json) print_json(all);
+  if (options.json) print_as_json(all);
   if (!all.empty()) return ExitStatus::fine;
   print_error("nothing matches, so nothing was reset; costfence budget show lists what is spent");
   return ExitStatus::refused_or_failed;

@@ -11,13 +11,9 @@
 namespace costfence::cli {
 namespace {
 
-std::string usual_file() {
-  return policy::policy_path(target::driver_setting("CostFence", "PolicyFile"));
-}
-
 Entry entry_named(const std::string& name) {
   if (!target::dsn_setting(name, "Driver"))
-    return {*policy::LiveSettings(usual_file(), {.entry = name}).current()};
+    return {*policy::LiveSettings(usual_policy_file(), {.entry = name}).current()};
   target::ConnectionString keys = connection_keys({.dsn = name});
   const odbc::Setup setup = odbc::read_setup(keys, odbc::Unguarded::is_target);
   return {*policy::LiveSettings(setup.policy_file, setup.selector).current(), name};
@@ -26,14 +22,15 @@ Entry entry_named(const std::string& name) {
 std::vector<Entry> all_entries() {
   std::vector<Entry> entries;
   for (const std::string& dsn : target::dsn_names()) {
-    if (!target::is_costfence(target::dsn_setting(dsn, "Driver").value_or(""))) continue;
+    if (!is_guarded(dsn)) continue;
     try {
       entries.push_back(entry_named(dsn));
     } catch (const std::runtime_error& error) {
       print_error(fmt::format("passing over the DSN {}: {}", dsn, error.what()));
     }
   }
-  if (const std::string file = usual_file(); entries.empty() || std::filesystem::exists(file)) {
+  if (const std::string file = usual_policy_file();
+      entries.empty() || std::filesystem::exists(file)) {
     const policy::LiveSettings live(file, {});
     for (const policy::Settings& settings : live.policy().entries) entries.push_back({settings});
     entries.push_back({live.policy().defaults});

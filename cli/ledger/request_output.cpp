@@ -1,12 +1,11 @@
 #include "cli/ledger/request_output.h"
 
-#include "cli/ledger/output.h"
+#include "cli/json.h"
+#include "cli/ledger/utc.h"
 #include "gate/units.h"
 
 namespace costfence::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // A line break ends a comment, so joining lines would hide SQL from the reader. The bar keeps the
 // agent's lines from passing for ours.
@@ -27,22 +26,22 @@ Json request_as_json(const ledger::Request& request, const policy::Settings& set
             {"state", name_of(request.state)},
             {"created", utc(request.created)},
             {"expires", utc(request.expires)},
-            {"dsn", text_or_null(request.dsn)},
-            {"entry", text_or_null(request.entry)},
-            {"database", text_or_null(request.database)},
+            {"dsn", or_null(request.dsn)},
+            {"entry", or_null(request.entry)},
+            {"database", or_null(request.database)},
             {"agent", request.agent},
-            {"run", text_or_null(request.run)},
-            {"intent", text_or_null(request.intent)},
+            {"run", or_null(request.run)},
+            {"intent", or_null(request.intent)},
             {"why", request.why},
-            {"cost", request.cost ? Json(*request.cost) : Json()},
+            {"cost", or_null(request.cost)},
             {"sql", request.sql},
             {"values", request.values},
             {"top_up", top_up ? Json{{"measure", policy::measure_names.at(top_up->measure)},
                                      {"amount", top_up->amount}}
                               : Json()},
-            {"decided_by", text_or_null(request.decided_by)},
-            {"reason", text_or_null(request.reason)},
-            {"seconds", request.seconds ? Json(*request.seconds) : Json()}};
+            {"decided_by", or_null(request.decided_by)},
+            {"reason", or_null(request.reason)},
+            {"seconds", or_null(request.seconds)}};
   if (const auto dollars = gate::dollars_for(request.cost.value_or(0), settings))
     json["dollars"] = request.cost ? Json(*dollars) : Json();
   return json;

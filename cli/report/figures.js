@@ -1,4 +1,4 @@
-// How the page writes numbers. page.cmake puts this before page.js, in one script.
+// How the page writes numbers. page.cmake puts this first, in one script with the rest.
 "use strict";
 
 const count = (n) => n.toLocaleString("en");
@@ -29,4 +29,14 @@ function size(bytes) {
 function dollars(n) {
   const digits = n > 0 && n < 0.01 ? { maximumSignificantDigits: 2 } : {};
   return n.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
+const inBytes = (dsn) => dsn.engine === "bigquery";
+
+// How a DSN's costs are named and shown.
+function unitsOf(dsn) {
+  if (inBytes(dsn))
+    return { key: "max_scan", noun: "scan", axis: "Estimated scan", brief: size, exact: size };
+  const axis = "Estimated cost, in this optimizer's units";
+  return { key: "max_cost", noun: "cost", axis, brief: amount, exact: String };
 }

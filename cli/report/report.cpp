@@ -1,19 +1,16 @@
 #include "cli/report/report.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
 #include <system_error>
 
+#include "cli/draft.h"
 #include "cli/report/page.h"
 #include "cli/report/summary.h"
 #include "cli/terminal.h"
-#include "support/scope_exit.h"
 
 namespace costfence::cli {
 namespace {
@@ -48,34 +45,17 @@ std::string page_with(std::string_view json) {
   return page.append(whole.substr(at + marker.size()));
 }
 
-// A new file of mode 600 takes the name, so that an old file's mode does not carry over, and a
-// failure leaves no half of a page.
-void write_private(const std::string& path, std::string_view text) {
-  const auto require = [&](bool succeeded) {
-    if (!succeeded) throw std::system_error(errno, std::generic_category(), path);
-  };
-  std::string temporary = path + ".XXXXXX";
-  const int file = mkstemp(temporary.data());
-  require(file >= 0);
-  const ScopeExit clean_up([&] {
-    close(file);
-    unlink(temporary.c_str());
-  });
-  while (!text.empty()) {
-    const ssize_t written = write(file, text.data(), text.size());
-    require(written > 0);
-    text.remove_prefix(static_cast<std::size_t>(written));
-  }
-  require(fsync(file) == 0 && std::rename(temporary.c_str(), path.c_str()) == 0);
-}
-
 }  // namespace
 
 ExitStatus report(const ReportOptions& options) {
   if (!options.output.empty()) check_output(options);
   const Summary summary = summarize(options.files);
   if (summary.statements == 0) fmt::print(stderr, "The log holds no statements.\n");
-  if (!options.output.empty()) write_private(options.output, page_with(summary.json));
+  if (!options.output.empty()) {
+    Draft page(options.output);
+    page.write(page_with(summary.json), S_IRUSR | S_IWUSR);
+    page.commit();
+  }
   if (options.json) {
     fmt::print("{}\n", summary.json);
   } else {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/audit_reader.h"
+#include "cli/json.h"
 #include "cli/report/tallies.h"
 #include "support/bounded_map.h"
 #include "support/text.h"
@@ -12,17 +13,13 @@
 namespace costfence::cli {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr std::size_t most_dsns = 100;
 constexpr std::size_t most_rows = 10;
 constexpr std::size_t longest_sql = 1500;
-constexpr int over_cost_limit = 90001;
 constexpr double retry_seconds = 600;
 
 std::size_t key_of(std::string_view text) { return std::hash<std::string_view>{}(text); }
 std::string label(std::string_view text) { return one_line(text, 200); }
-Json or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
 struct Usage {
   std::uint64_t statements = 0, refusals = 0;
@@ -123,7 +120,8 @@ class Dsn {
     running.cost = check.cost;
     costs_.add_statement(*check.cost, check.runs() ? check.dollars.value_or(0) : 0);
     add_shape(shapes_[running.shape], check, refused);
-    if (check.code == over_cost_limit && check.limit && !check.in_bytes()) add_indexes(check);
+    if (check.code == gate::Code::over_limit && check.limit && !check.in_bytes())
+      add_indexes(check);
     return running;
   }
 
@@ -153,6 +151,7 @@ class Dsn {
                    {"limit", or_null(limit_)},
                    {"retries", {{"attempts", retries_}, {"passed", retries_passed_}}},
                    {"costs", costs_.steps()},
+                   {"stops", costs_.stops(limit_)},
                    {"points", costs_.points()},
                    {"timeline", timeline_.describe()},
                    {"agents", agents_.describe(most_rows)},
@@ -273,7 +272,7 @@ Summary summarize(std::span<const std::string> files) {
     notes.push_back(fmt::format("Lines skipped as torn or foreign: {}.", totals.skipped));
   }
   const Json data{{"v", 1}, {"dsns", described}, {"notes", notes}};
-  return {data.dump(-1, ' ', false, Json::error_handler_t::replace), totals.checks};
+  return {json_text(data, -1), totals.checks};
 }
 
 }  // namespace costfence::cli

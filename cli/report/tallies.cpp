@@ -5,33 +5,11 @@
 #include <array>
 #include <cmath>
 
-#include "cli/size_steps.h"
+#include "cli/limit_steps.h"
 #include "support/text.h"
 
 namespace costfence::cli {
 namespace {
-
-using Json = nlohmann::json;
-
-// page.js keeps its slider within these costs.
-constexpr int least_power = -4;
-double bounded(double cost) { return std::clamp(cost, 1e-4, 1e20); }
-
-// A step holds the costs that round up to one number of two significant digits.
-constexpr int steps_in_decade = 90;
-
-int step_of(double cost) {
-  constexpr double rounding_error = 1e-11;
-  const int power = static_cast<int>(std::floor(std::log10(bounded(cost))));
-  const double digits = std::ceil(bounded(cost) / std::pow(10, power - 1) - rounding_error);
-  return (power - least_power) * steps_in_decade + static_cast<int>(digits) - 10;
-}
-
-// By way of text, to get the very number that the page's slider makes.
-double top_of(int step) {
-  const int power = step / steps_in_decade + least_power;
-  return parse_number(fmt::format("{}e{}", step % steps_in_decade + 10, power - 1)).value();
-}
 
 // Each is a multiple of the one before, so periods merge whole.
 std::int64_t wider_than(std::int64_t seconds) {
@@ -43,26 +21,23 @@ std::int64_t wider_than(std::int64_t seconds) {
 }  // namespace
 
 double CostAndTime::within_slider(double cost) const {
-  if (!in_bytes_) return bounded(cost);
-  const std::vector<double>& sizes = size_steps();
-  return std::clamp(cost, sizes.front(), sizes[sizes.size() - 2]);  // the last is infinity
+  const auto limits = limit_steps(in_bytes_);
+  return std::clamp(cost, limits.front(), limits[limits.size() - 2]);  // the last is infinity
 }
 
-CostAndTime::Step& CostAndTime::step_for(double cost) {
-  if (!in_bytes_) return steps_[step_of(cost)];
-  const auto size = std::ranges::lower_bound(size_steps(), within_slider(cost));
-  return steps_[static_cast<int>(size - size_steps().begin())];
+std::size_t CostAndTime::place_of(double cost) const {
+  return step_for(within_slider(cost), in_bytes_);
 }
 
 void CostAndTime::add_statement(double cost, double dollars_spent) {
-  Step& step = step_for(cost);
+  Step& step = steps_[place_of(cost)];
   ++step.statements;
   step.dollars += dollars_spent;
 }
 
 void CostAndTime::add_run(double cost, double elapsed_ms) {
   constexpr double slow_ms = 1000;
-  Step& step = step_for(cost);
+  Step& step = steps_[place_of(cost)];
   ++step.timed;
   if (elapsed_ms > slow_ms) ++step.slow;
   step.elapsed_ms += elapsed_ms;
@@ -79,17 +54,34 @@ void CostAndTime::add_run(double cost, double elapsed_ms) {
 
 Json CostAndTime::steps() const {
   Json steps = Json::array();
-  for (const auto& [number, step] : steps_) {
-    steps.push_back(
-        {{"up_to", in_bytes_ ? size_steps().at(static_cast<std::size_t>(number)) : top_of(number)},
-         {"statements", step.statements},
-         {"timed", step.timed},
-         {"slow", step.slow},
-         {"elapsed_ms", step.elapsed_ms},
-         {"slowest_ms", step.slowest_ms}});
+  for (const auto& [place, step] : steps_) {
+    steps.push_back({{"up_to", limit_steps(in_bytes_)[place]},
+                     {"statements", step.statements},
+                     {"timed", step.timed},
+                     {"slow", step.slow},
+                     {"elapsed_ms", step.elapsed_ms},
+                     {"slowest_ms", step.slowest_ms}});
     if (in_bytes_) steps.back()["dollars"] = step.dollars;
   }
   return steps;
+}
+
+Json CostAndTime::stops(std::optional<double> limit) const {
+  if (steps_.empty()) return Json::array();
+  const auto limits = limit_steps(in_bytes_);
+  std::size_t low = steps_.begin()->first;
+  std::size_t high = steps_.rbegin()->first;
+  // A limit far from every cost would squeeze the plot into a corner.
+  constexpr double far = 1000;
+  if (limit && *limit > limits[low] / far && *limit < limits[high] * far) {
+    low = std::min(low, place_of(*limit));
+    high = std::max(high, place_of(*limit));
+  }
+  const std::size_t first = low == 0 ? 0 : (low - 1) / steps_in_decade * steps_in_decade;
+  const std::size_t last =
+      std::min((high / steps_in_decade + 1) * steps_in_decade, limits.size() - 2);
+  const auto stops = limits.subspan(first, last - first + 1);
+  return std::vector(stops.begin(), stops.end());
 }
 
 Json CostAndTime::points() const {

@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
+#include "cli/json.h"
 
 namespace costfence::cli {
 
@@ -19,8 +20,10 @@ class CostAndTime {
 
   void add_statement(double cost, double dollars_spent);
   void add_run(double cost, double elapsed_ms);
-  nlohmann::json steps() const;
-  nlohmann::json points() const;
+  Json steps() const;
+  // For the slider: from the round limit below the costs to the one above them.
+  Json stops(std::optional<double> limit) const;
+  Json points() const;
 
  private:
   struct Step {
@@ -33,10 +36,10 @@ class CostAndTime {
   };
 
   double within_slider(double cost) const;
-  Step& step_for(double cost);
+  std::size_t place_of(double cost) const;
 
   bool in_bytes_;
-  std::map<int, Step> steps_;
+  std::map<std::size_t, Step> steps_;  // by place among the limit steps
   std::map<std::pair<long, long>, Cell> cells_;
 };
 
@@ -44,7 +47,7 @@ class CostAndTime {
 class Timeline {
  public:
   void add(double time, bool refused, bool observed);
-  nlohmann::json describe() const;
+  Json describe() const;
 
  private:
   struct Period {
@@ -75,8 +78,8 @@ class Ranking {
 
   bool forgot() const { return forgot_; }
 
-  nlohmann::json describe(std::size_t most) const {
-    auto top = nlohmann::json::array();
+  Json describe(std::size_t most) const {
+    auto top = Json::array();
     for (const std::size_t key : heaviest_first()) {
       if (top.size() < most) top.push_back(rows_.at(key).describe());
     }

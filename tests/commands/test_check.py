@@ -74,6 +74,17 @@ def test_a_missing_file_could_not_be_checked(tmp_path):
     assert "none.yaml: No such file" in errors
 
 
+def test_a_folder_could_not_be_checked(tmp_path):
+    status, output, errors = costfence("check", tmp_path)
+    assert (status, output, "is a folder" in errors) == (2, "", True)
+
+
+def test_a_name_of_digits_stays_text_in_json(check):
+    policy = "defaults: {max_scan: 1 GiB, bigquery: {project: 12345, price_per_tib: 5}}"
+    shown = check(policy, "--json")[1]["defaults"]["bigquery"]
+    assert (shown["project"], shown["price_per_tib"]) == ("12345", 5)
+
+
 def test_the_file_is_found_as_the_driver_finds_it(tmp_path):
     write_ini(tmp_path / "odbcinst.ini", {"CostFence": {"PolicyFile": EXAMPLE}})
     other = tmp_path / "other.yaml"

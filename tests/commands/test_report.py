@@ -6,14 +6,12 @@ import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path
 
 import pytest
 
+from tests.clients.test_explain import COMMAND
 from tests.commands.browser import chromium
 
-ROOT = Path(__file__).parents[2]
-COMMAND = ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build") / "bin" / "costfence"
 START = datetime(2027, 1, 2, tzinfo=UTC)
 IDS = count()
 
@@ -151,6 +149,29 @@ def test_a_next_attempt_is_the_same_agents_in_the_same_run(summary):
     )
     assert dsn["retries"] == {"attempts": 2, "passed": 1}
     assert {row["name"]: row["spent"] for row in dsn["agents"]["top"]} == {"ada": 4, "bob": 1}
+
+
+@pytest.mark.parametrize(
+    ("costs", "limit", "ends"),
+    [
+        ([1.11, 12], 50, [1, 100]),
+        ([1, 10], None, [0.1, 100]),
+        ([2, 3], 500, [1, 1000]),
+        ([2, 3], 1e9, [1, 10]),
+        ([0, 1e300], None, [0.001, 9.9e22]),
+    ],
+)
+def test_the_slider_spans_the_costs_and_a_limit_near_them(summary, costs, limit, ends):
+    dsn = summary(*(statement(cost, 1, limit=limit) for cost in costs))
+    assert [dsn["stops"][0], dsn["stops"][-1]] == ends
+    assert {step["up_to"] for step in dsn["costs"]} <= set(dsn["stops"])
+
+
+def test_json_cannot_steer_a_terminal(log):
+    index = {"table": "t", "keys": ["\x9b2J\u202e"], "include": [], "saving": 1}
+    output = run(log(statement(90, missing_indexes=[index])), "--json").stdout
+    assert output.isascii()
+    assert json.loads(output)["dsns"][0]["indexes"]["top"][0]["keys"] == index["keys"]
 
 
 def test_an_index_counts_only_if_it_gets_under_the_limit(summary):
