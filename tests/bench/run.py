@@ -11,11 +11,21 @@ from typing import Any
 
 import pyodbc
 
-from tests.bench import from_python, targets
+from tests.bench import statements, targets, usual, volumes
 from tests.bench.targets import Target
-from tests.bench.timing import HEAD, Timing, compared, duration, interleave, print_table, summary
+from tests.bench.timing import (
+    HEAD,
+    Row,
+    Timing,
+    compared,
+    duration,
+    interleave,
+    print_table,
+    summary,
+)
 from tests.clients import drivers
 
+PARTS = ["python", "c", "node", "volumes", "commands"]
 BUILD = drivers.shim("").parent
 LARGE_PLAN = drivers.ROOT.parent / "shared/showplans/html-query-plan/batch_hash_table_build.sqlplan"
 
@@ -45,16 +55,20 @@ def benchmarks(pattern: str, **variables: str) -> list[dict[str, Any]]:
     return [each | {"name": each["name"].split("/iterations")[0]} for each in results]
 
 
-def c_rows(target: Target) -> Iterator[list[str]]:
+def is_local_postgresql(target: Target) -> bool:
+    return target.stand_in is None and not target.latency
+
+
+def c_rows(target: Target) -> Iterator[Row]:
     strings = {"BARE": target.bare, "FENCE": target.guarded(), "AUDITED": target.guarded("audited")}
     for result in benchmarks(
-        "^(statement|fetch)" if target.server is None else "^statement", **strings
+        "^(statement|fetch)" if is_local_postgresql(target) else "^statement", **strings
     ):
         timings = {way: Timing(result[way], result[f"{way}_p99"]) for way in ("bare", "fence")}
         yield compared(result["name"], timings)
 
 
-def node_rows(target: Target) -> Iterator[list[str]]:
+def node_rows(target: Target) -> Iterator[Row]:
     modules = str(drivers.ROOT / "tests/programs/node/node_modules")
     script = Path(__file__).with_name("from_node.js")
     cases = json.loads(output("node", script, target.bare, target.guarded(), NODE_PATH=modules))
@@ -62,22 +76,20 @@ def node_rows(target: Target) -> Iterator[list[str]]:
         yield compared(case, {way: summary(seconds) for way, seconds in times.items()})
 
 
-def idle_rows(target: Target) -> Iterator[list[str]]:
-    assert target.server
+def idle_rows(target: Target) -> Iterator[Row]:
+    assert target.stand_in
     for name, string in (("Bare", target.bare), ("CostFence", target.guarded())):
-        before = len(target.server.record().connections)
+        before = len(target.stand_in.record().connections)
         kilobytes = int(output(sys.executable, "-c", IDLE, string))
         yield [
             name,
-            str(len(target.server.record().connections) - before),
+            str(len(target.stand_in.record().connections) - before),
             f"{kilobytes / 1024:.1f} MB",
         ]
 
 
-def reading_rows() -> Iterator[list[str]]:
-    parsing = (
-        from_python.element_tree_seconds(LARGE_PLAN.read_bytes()) if LARGE_PLAN.exists() else 0
-    )
+def reading_rows() -> Iterator[Row]:
+    parsing = usual.parsing_seconds(LARGE_PLAN.read_bytes()) if LARGE_PLAN.exists() else 0
     for result in benchmarks(
         "^(lex|read)" if parsing else "^(lex|read_text)", PLAN=str(LARGE_PLAN)
     ):
@@ -91,18 +103,18 @@ def reading_rows() -> Iterator[list[str]]:
         yield [result["name"], duration(seconds), rate]
 
 
-def budget_rows() -> Iterator[list[str]]:
+def budget_rows() -> Iterator[Row]:
     for result in benchmarks("^budgeted"):
         yield [result["name"], duration(result["added_us"] / 1e6)]
 
 
-def command_rows(target: Target, folder: Path) -> Iterator[list[str]]:
+def command_rows(target: Target, folder: Path) -> Iterator[Row]:
     log = folder / "audit.jsonl"
-    logs = {folder / f"{statements}.jsonl": statements for statements in (10_000, 100_000)}
+    logs = {folder / f"{statements}.jsonl": size for size in (10_000, 100_000)}
     log.unlink(missing_ok=True)
     connection = pyodbc.connect(target.guarded("audited"), autocommit=True)
-    for path, statements in logs.items():
-        for n in range(statements):
+    for path, size in logs.items():
+        for n in range(size):
             connection.execute(targets.lookup(n % 1000)).fetchall()
         log.rename(path)
     connection.close()
@@ -114,9 +126,9 @@ def command_rows(target: Target, folder: Path) -> Iterator[list[str]]:
         "budget show": ["budget", "show"],
         "approvals": ["approvals"],
     }
-    for path, statements in logs.items():
-        commands[f"calibrate, {statements:,} statements"] = ["calibrate", path]
-        commands[f"report, {statements:,} statements"] = [
+    for path, size in logs.items():
+        commands[f"calibrate, {size:,} statements"] = ["calibrate", path]
+        commands[f"report, {size:,} statements"] = [
             "report",
             path,
             "-o",
@@ -131,36 +143,41 @@ def command_rows(target: Target, folder: Path) -> Iterator[list[str]]:
         yield [name, duration(interleave({name: run}, 5)[name].median)]
 
 
+def print_tables(target: Target, parts: list[str], folder: Path) -> None:
+    def table(client: str, rows: Iterator[Row]) -> None:
+        print_table(f"{client}: {target.name}", HEAD, rows)
+
+    if "python" in parts:
+        table("pyodbc", statements.pyodbc_rows(target))
+    if "python" in parts and target.stand_in:
+        table("SQLAlchemy", statements.sqlalchemy_rows(target))
+    if "c" in parts:
+        table("C", c_rows(target))
+    if "node" in parts:
+        table("node", node_rows(target))
+    if "volumes" in parts and not target.latency:
+        table("Volumes", volumes.rows(target))
+    if "volumes" in parts and not target.latency and target.stand_in:
+        print_table("100 idle connections", ("", "At the server", "Memory"), idle_rows(target))
+    if "commands" in parts and is_local_postgresql(target):
+        print_table("Commands", ("Command", "Time"), command_rows(target, folder))
+
+
 def main(parts: list[str]) -> None:
+    if unknown := set(parts) - set(PARTS):
+        sys.exit(f"unknown part {min(unknown)}; there are: {' '.join(PARTS)}")
     pyodbc.pooling = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.update(drivers.odbc_environment(folder))
-        for serving in (
-            targets.stand_in(folder, 0),
-            targets.stand_in(folder, 0.001),
-            targets.postgresql(folder),
-        ):
-            with serving as target:
-                if "python" in parts:
-                    print_table(f"pyodbc: {target.name}", HEAD, from_python.pyodbc_rows(target))
-                if "python" in parts and target.server:
-                    print_table(
-                        f"SQLAlchemy: {target.name}", HEAD, from_python.sqlalchemy_rows(target)
-                    )
-                    print_table(
-                        "100 idle connections", ("", "At the server", "Memory"), idle_rows(target)
-                    )
-                if "c" in parts:
-                    print_table(f"C: {target.name}", HEAD, c_rows(target))
-                if "node" in parts:
-                    print_table(f"node: {target.name}", HEAD, node_rows(target))
-                if "commands" in parts and target.server is None:
-                    print_table("Commands", ("Command", "Time"), command_rows(target, folder))
+        for serve in (targets.stand_in, targets.postgresql):
+            for latency in (targets.LATENCY, 0):
+                with serve(folder, latency) as target:
+                    print_tables(target, parts, folder)
         if "c" in parts:
             print_table("Reading", ("Case", "Time", "Speed"), reading_rows())
             print_table("Budgets, on an SQLite ledger", ("Case", "Added"), budget_rows())
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["python", "c", "node", "commands"])
+    main(sys.argv[1:] or PARTS)

@@ -1,22 +1,34 @@
-"""The servers that are timed, each with the same small shop and three ways to reach it."""
+"""The servers that are timed, each with the same small shop, bare and guarded."""
 
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyodbc
 
 from tests.clients import drivers
-from tests.postgresql.cluster import cluster
+from tests.postgresql.cluster import Cluster, cluster
+from tests.postgresql.relay import Relay
 from tests.server import Rule, StandIn
 
 BY_KEY = "SELECT id FROM orders WHERE id = ?"
 INSERT = "INSERT INTO notes (id, note) VALUES (?, ?)"
 MANY_ROWS = "SELECT id, note FROM million"
 ROWS = 1_000_000
+LATENCY = 0.001
+
+# Policy entries, by what they add to a limit.
+BUDGET = {"per": "1h", "statements": 1e9, "tokens": 1e12}
+POLICIES: Mapping[str, Mapping[str, object]] = {
+    "plain": {},
+    "audited": {"audit": "audit.jsonl"},
+    "budgeted": {"budgets": [BUDGET], "ledger": "ledger.db"},
+    "row_cap": {"max_rows": 10**7},
+    "both_caps": {"max_rows": 10**7, "max_result_tokens": 10**8},
+}
 
 
 def lookup(number: int) -> str:
@@ -30,31 +42,46 @@ def costly(number: int) -> str:
 @dataclass(frozen=True)
 class Target:
     name: str
-    bare: str
-    fence: str  # takes CostFencePolicy, which names an entry of write_policy
+    dsn: str  # of the bare driver; its guarded twin has "_guarded" at the end
     limit: float
-    server: StandIn | None = None
+    latency: float
+    round_trips: Callable[[], int] | None = None
+    stand_in: StandIn | None = None
 
     @property
-    def round_trips(self) -> Callable[[], int] | None:
-        if (server := self.server) is None:
-            return None
-        return lambda: sum(each.round_trips for each in server.record().connections.values())
+    def bare(self) -> str:
+        return f"DSN={self.dsn};{self.login}"
+
+    @property
+    def login(self) -> str:
+        # Microsoft's driver takes no login from a DSN.
+        return "UID=agent;PWD=unchecked" if self.stand_in else ""
 
     def guarded(self, policy: str = "plain") -> str:
-        return f"{self.fence};CostFencePolicy={policy}"
+        return f"DSN={self.dsn}_guarded;CostFencePolicy={policy};{self.login}"
 
 
-def write_policy(folder: Path, limit: float) -> None:
-    budgeted = {"budgets": [{"per": "1h", "statements": 100}], "ledger": "ledger.db"}
-    extras: dict[str, Mapping[str, object]] = {
-        "plain": {},
-        "audited": {"audit": "audit.jsonl"},
-        "budgeted": budgeted,
-    }
-    entries = {name: {"max_cost": limit, **keys} for name, keys in extras.items()}
+def install(folder: Path, target: Target, driver: drivers.Driver, keys: dict[str, str]) -> Target:
+    """Writes the files that an operator would."""
+    guarded = f"CostFence {driver.name}"
+    drivers.write_ini(
+        folder / "odbcinst.ini",
+        {
+            driver.name: {"Driver": driver.library},
+            guarded: {"Driver": driver.shim, "Target": driver.name},
+        },
+    )
+    drivers.write_ini(
+        folder / "odbc.ini",
+        {
+            target.dsn: {"Driver": driver.name, **keys},
+            f"{target.dsn}_guarded": {"Driver": guarded, **keys},
+        },
+    )
+    entries = {name: {"max_cost": target.limit, **extra} for name, extra in POLICIES.items()}
     (folder / "policy.yaml").write_text(json.dumps({"dsns": entries}))
     os.environ["COSTFENCE_POLICY_FILE"] = str(folder / "policy.yaml")
+    return target
 
 
 @contextmanager
@@ -69,29 +96,38 @@ def stand_in(folder: Path, latency: float) -> Iterator[Target]:
         Rule("sys.system_views", columns=["v nvarchar(20)"], rows=[("dm_exec_sessions",)]),
         Rule("transaction_isolation_level", columns=["v nvarchar(20)"], rows=[("READ COMMITTED",)]),
     )
-    driver = drivers.microsoft()
-    write_policy(folder, 50)
     with StandIn(*rules) as server:
         server.configure(latency=latency, recording=False)
-        keys = (
-            f"Server={server.host},{server.port};Encrypt=no;Database=shop;UID=agent;PWD=unchecked"
-        )
-        yield Target(
-            f"the stand-in at {latency * 1000:g} ms a round trip, Microsoft's driver",
-            f"Driver={driver.library};{keys}",
-            f"Driver={driver.shim};CostFenceTarget={driver.library};{keys}",
+        target = Target(
+            f"Microsoft's driver and the stand-in, {latency * 1000:g} ms added to a round trip",
+            f"stand_in_{latency * 1000:g}",
             50,
+            latency,
+            lambda: sum(each.round_trips for each in server.record().connections.values()),
             server,
         )
+        driver = drivers.microsoft()
+        keys = {**driver.address(server.host, server.port), "Database": "shop"}
+        yield install(folder, target, driver, keys)
 
 
 @contextmanager
-def postgresql(folder: Path) -> Iterator[Target]:
-    driver = drivers.debian_library("psqlodbcw.so")
-    write_policy(folder, 1e5)
-    with cluster() as server:
-        bare = f"Driver={driver};{server.address()}"
-        with closing(pyodbc.connect(bare, autocommit=True)) as connection:
+def postgresql(folder: Path, latency: float) -> Iterator[Target]:
+    library = drivers.debian_library("psqlodbcw.so")
+    driver = drivers.Driver("PostgreSQL Unicode", library, drivers.shim("libcostfence.so"))
+
+    def keys(server: Cluster) -> dict[str, str]:
+        return {
+            "Servername": "127.0.0.1",
+            "Port": str(server.port),
+            "Database": "postgres",
+            "Username": "postgres",
+            "Password": server.password,
+        }
+
+    with cluster() as server, Relay(server.port, latency) as relay:
+        string = f"Driver={library};{server.address()}"
+        with closing(pyodbc.connect(string, autocommit=True)) as connection:
             connection.execute(
                 "CREATE TABLE orders (id int PRIMARY KEY);"
                 "CREATE TABLE notes (id int, note varchar(20));"
@@ -100,5 +136,12 @@ def postgresql(folder: Path) -> Iterator[Target]:
                 f"FROM generate_series(1, {ROWS}) id;"
                 "ANALYZE"
             )
-        fence = f"Driver={drivers.shim('libcostfence.so')};CostFenceTarget={driver}"
-        yield Target("PostgreSQL, psqlODBC", bare, f"{fence};{server.address()}", 1e5)
+        target = Target(
+            f"psqlODBC and PostgreSQL, {latency * 1000:g} ms added to a round trip",
+            f"postgresql_{latency * 1000:g}",
+            1e5,
+            latency,
+            relay.round_trips if latency else None,
+        )
+        reached = replace(server, port=relay.port) if latency else server
+        yield install(folder, target, driver, keys(reached))

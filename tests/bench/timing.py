@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 Way = Callable[[int], object]  # takes a number that no earlier call has had
+Row = list[str]
 _numbers = count(1)
 
 
@@ -60,7 +61,7 @@ def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) 
 HEAD = ("Case", "Bare", "Usual", "CostFence", "Added", "Of bare", "Of usual's added", "Round trips")
 
 
-def compared(case: str, timings: Mapping[str, Timing]) -> list[str]:
+def compared(case: str, timings: Mapping[str, Timing]) -> Row:
     """A row under HEAD. Without a bare way, the whole time counts as added."""
     bare, usual, fence = timings.get("bare"), timings.get("usual"), timings["fence"]
     base = bare.median if bare else 0

@@ -1,25 +1,56 @@
-"""A cheap value must not open the way for a costly one, and values that cannot matter are free."""
+"""How often the server is asked, and that a cheap value never opens the way for a costly one."""
+
+from dataclasses import replace
 
 import pyodbc
 import pytest
 
 from tests.clients.checks import eventually, refusal
+from tests.postgresql.relay import Relay
+from tests.postgresql.yard import CROSS_JOIN
 
 MILLION = "SELECT n, n FROM generate_series(1, 1000000) n"
 
 
-def pricings(yard):
-    """Differs after each further statement on the side connection."""
-    return yard.admin.execute(
-        "SELECT max(query_start)::text FROM pg_stat_activity WHERE datname = current_database() "
-        "AND pid <> pg_backend_pid() AND query LIKE '%pg_advisory_unlock_all%'"
-    ).fetchval()
+class Counted:
+    """A bare and a guarded connection behind one relay."""
+
+    def __init__(self, yard, autocommit=True):
+        fence = yard.fence
+        self.relay = fence.cleanup.enter_context(Relay(yard.postgres.port))
+        keys = replace(yard.postgres, port=self.relay.port).address(yard.name)
+        self.bare = fence.connect(fence.bare(keys), autocommit).cursor()
+        self.guarded = fence.connect(fence.guarded(keys), autocommit).cursor()
+        # Once this is shared, the side connection is open and the catalog has answered.
+        numbers = iter(range(10**6))
+        eventually(lambda: self.added("SELECT id FROM notes WHERE id = ?", next(numbers)) == 0)
+
+    def trips(self, action, *arguments):
+        before = self.relay.round_trips()
+        action(*arguments)
+        return self.relay.round_trips() - before
+
+    def added(self, *statement):
+        return self.trips(self.guarded.execute, *statement) - self.trips(
+            self.bare.execute, *statement
+        )
 
 
-def is_priced(yard, cursor, sql, value):
-    before = pricings(yard)
-    cursor.execute(sql, value)
-    return pricings(yard) != before
+@pytest.mark.parametrize("autocommit", [True, False])
+def test_one_round_trip_for_a_new_statement_and_none_for_a_known_one(yard, autocommit):
+    counted = Counted(yard, autocommit)
+    assert [counted.added("SELECT n FROM small") for _ in range(2)] == [1, 0]
+
+
+def test_one_round_trip_for_a_refusal_once_the_table_is_known(yard):
+    counted = Counted(yard)
+    numbers = iter(range(10**6))
+
+    def refuse(number):
+        return counted.trips(refusal, counted.guarded, f"{CROSS_JOIN} WHERE a.n <> {number}")
+
+    eventually(lambda: refuse(next(numbers)) == 1)
+    assert [refuse(-1), refuse(-1)] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -33,10 +64,8 @@ def is_priced(yard, cursor, sql, value):
     ],
 )
 def test_which_statements_share_a_verdict(yard, sql, shared):
-    cursor, numbers = yard.connect().cursor(), iter(range(10**6))
-    by_key = "DELETE FROM notes WHERE id = ?"  # shared once the catalog has answered
-    eventually(lambda: not is_priced(yard, cursor, by_key, next(numbers)))
-    assert [is_priced(yard, cursor, sql, n) for n in (1, 2, 3)] == [True, not shared, not shared]
+    counted = Counted(yard)
+    assert [counted.added(sql, n) for n in (1, 2, 3)] == ([1, 0, 0] if shared else [1, 1, 1])
 
 
 @pytest.mark.parametrize("column", ["id", "note"])
