@@ -9,6 +9,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <utility>
 
 namespace costfence::audit {
 namespace {
@@ -28,8 +29,27 @@ Json table_name(const plan::Table& table) {
 
 double rounded(double share) { return std::round(share * 1000) / 1000; }
 
+// 2027-01-02T17:30:00.123Z. Many events fall into one millisecond, and share its text.
+void append_present_time(std::string& line) {
+  namespace chrono = std::chrono;
+  thread_local chrono::sys_time<chrono::milliseconds> formatted;
+  thread_local std::array<char, 24> text;
+  const auto now = chrono::floor<chrono::milliseconds>(chrono::system_clock::now());
+  if (std::exchange(formatted, now) != now) {
+    const auto midnight = chrono::floor<chrono::days>(now);
+    const chrono::year_month_day day(midnight);
+    const chrono::hh_mm_ss time(now - midnight);
+    fmt::format_to_n(text.data(), text.size(), "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z",
+                     static_cast<int>(day.year()), static_cast<unsigned>(day.month()),
+                     static_cast<unsigned>(day.day()), time.hours().count(), time.minutes().count(),
+                     time.seconds().count(), time.subseconds().count());
+  }
+  line.append(text.data(), text.size());
+}
+
 struct Ids {
-  std::uint64_t process = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
+  std::string process =
+      fmt::format("{:08x}{:08x}-", std::random_device()(), std::random_device()());
   std::atomic<std::uint64_t> count = 0;
 };
 
@@ -87,7 +107,7 @@ Fields describe_findings(std::span<const plan::Finding> findings,
 
 std::string new_id() {
   auto& ids = process_wide<Ids>();
-  return fmt::format(FMT_COMPILE("{:016x}-{}"), ids.process, ++ids.count);
+  return ids.process + std::to_string(++ids.count);
 }
 
 std::string host_name() {
@@ -97,22 +117,13 @@ std::string host_name() {
 }
 
 std::string event_line(std::string_view event, std::string_view id, const Fields& fields) {
-  namespace chrono = std::chrono;
-  const auto now = chrono::floor<chrono::milliseconds>(chrono::system_clock::now());
-  const auto midnight = chrono::floor<chrono::days>(now);
-  const chrono::year_month_day day(midnight);
-  const chrono::hh_mm_ss time(now - midnight);
-  fmt::memory_buffer head;
-  fmt::format_to(fmt::appender(head), FMT_COMPILE(R"({{"v":{},"event":"{}","id":"{}",)"),
-                 format_version, event, id);
-  fmt::format_to(fmt::appender(head),
-                 FMT_COMPILE(R"("time":"{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z")"),
-                 static_cast<int>(day.year()), static_cast<unsigned>(day.month()),
-                 static_cast<unsigned>(day.day()), time.hours().count(), time.minutes().count(),
-                 time.seconds().count(), time.subseconds().count());
+  constexpr std::size_t usual_head_bytes = 100;
   std::string line;
-  line.reserve(head.size() + fields.json().size() + 2);
-  line.append(head.data(), head.size()).append(fields.json()).append("}\n");
+  line.reserve(usual_head_bytes + fields.json().size());
+  line.append(R"({"v":)").append(std::to_string(format_version));
+  line.append(R"(,"event":")").append(event).append(R"(","id":")").append(id);
+  append_present_time(line.append(R"(","time":")"));
+  line.append(1, '"').append(fields.json()).append("}\n");
   return line;
 }
 

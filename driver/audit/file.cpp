@@ -4,11 +4,13 @@
 #include <fmt/chrono.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <system_error>
 #include <thread>
 
@@ -43,8 +45,7 @@ class File {
 
   void open() {
     const std::lock_guard lock(mutex_);
-    struct stat now {};
-    if (!is_standard_error() && !is_current(now)) reopen();
+    if (!is_standard_error() && !size_if_current()) reopen();
   }
 
   void append(std::string_view line, std::uint64_t max_bytes) {
@@ -63,10 +64,15 @@ class File {
  private:
   bool is_standard_error() const { return same_letters(path_, "stderr"); }
 
-  // False once logrotate, or another of our processes, has moved the file away.
-  bool is_current(struct stat& now) const {
-    return descriptor_ >= 0 && stat(path_.c_str(), &now) == 0 && now.st_ino == opened_.st_ino &&
-           now.st_dev == opened_.st_dev;
+  // None once logrotate, or another of our processes, has moved the file away. Asking for its times
+  // as well, as stat() does, would make each write update them on disk.
+  std::optional<off_t> size_if_current() const {
+    struct statx now {};
+    const bool current = descriptor_ >= 0 &&
+                         statx(AT_FDCWD, path_.c_str(), 0, STATX_INO | STATX_SIZE, &now) == 0 &&
+                         now.stx_ino == opened_.st_ino &&
+                         makedev(now.stx_dev_major, now.stx_dev_minor) == opened_.st_dev;
+    return current ? std::optional(static_cast<off_t>(now.stx_size)) : std::nullopt;
   }
 
   void reopen() {
@@ -100,15 +106,15 @@ class File {
       if (descriptor_ < 0) continue;
       const bool locked = lock_file();
       const ScopeExit unlock([&] { flock(descriptor_, LOCK_UN); });
-      struct stat now {};
-      if (!is_current(now)) continue;
-      if (locked && S_ISREG(now.st_mode)) {
-        if (now.st_size != end_) now.st_size = mend_last_line(now.st_size);
-        const bool full = max_bytes > 0 && now.st_size > 0 && now.st_size + line.size() > max_bytes;
+      auto size = size_if_current();
+      if (!size) continue;
+      if (locked && S_ISREG(opened_.st_mode)) {
+        if (*size != end_) size = mend_last_line(*size);
+        const bool full = max_bytes > 0 && *size > 0 && *size + line.size() > max_bytes;
         if (full && rotate()) continue;
       }
       write_all(descriptor_, line, path_);
-      end_ = now.st_size + static_cast<off_t>(line.size());
+      end_ = *size + static_cast<off_t>(line.size());
       return;
     }
   }

@@ -1,18 +1,34 @@
-#include <bitset>
+#include <array>
 
 #include "odbc/calls.h"
 
 namespace costfence::odbc {
 namespace {
 
+// As SQL_API_ODBC3_ALL_FUNCTIONS lays them out: one bit for each function.
+class FunctionSet {
+ public:
+  static constexpr std::size_t words = SQL_API_ODBC3_ALL_FUNCTIONS_SIZE;
+
+  void add(std::size_t id) { bits_.at(id / 16) |= 1U << (id % 16); }
+  bool has(std::size_t id) const {
+    return id / 16 < words && (word(id / 16) >> (id % 16) & 1) != 0;
+  }
+  SQLUSMALLINT word(std::size_t index) const { return bits_.at(index); }
+
+ private:
+  std::array<SQLUSMALLINT, words> bits_{};
+};
+
 // The functions that both we and the target export.
-auto forwarded_functions(const Api& api) {
-  std::bitset<std::size_t{SQL_API_ODBC3_ALL_FUNCTIONS_SIZE} * 16> ids;
-#define FUNCTION(name, id, arguments, handler) ids[SQL_API_##id] = api.name != nullptr;
+FunctionSet forwarded_functions(const Api& api) {
+  FunctionSet set;
+#define FUNCTION(name, id, arguments, handler) \
+  if (api.name != nullptr) set.add(SQL_API_##id);
 #define TEXT_FUNCTION(name, id, arguments, handler) \
-  ids[SQL_API_##id] = api.name != nullptr || api.name##W != nullptr;
+  if (api.name != nullptr || api.name##W != nullptr) set.add(SQL_API_##id);
 #include "target/functions.def"
-  return ids;
+  return set;
 }
 
 template <class Kind>
@@ -90,22 +106,21 @@ SQLRETURN get_functions(COSTFENCE_ENTRY(SQLGetFunctions) entry, SQLHDBC raw, SQL
   return guarded<Connection>(raw, [&](const Connection& connection) {
     const SQLRETURN result = connection.call(entry, id, supported);
     if (!SQL_SUCCEEDED(result)) return result;
-    constexpr std::size_t odbc2_functions = 100;
-    const auto ours = forwarded_functions(*connection.api);
-    for (std::size_t each = 0; each < ours.size(); ++each) {
-      // Our own errors need these two. SQLite's driver has them, but does not say so.
-      const bool needed = each == SQL_API_SQLGETDIAGREC || each == SQL_API_SQLGETDIAGFIELD;
-      if (ours[each] && !needed) continue;
-      const SQLUSMALLINT answer = needed ? SQL_TRUE : SQL_FALSE;
-      if (id == SQL_API_ODBC3_ALL_FUNCTIONS) {
-        const unsigned bit = 1U << (each % 16);
-        supported[each / 16] =
-            static_cast<SQLUSMALLINT>((supported[each / 16] & ~bit) | answer * bit);
-      } else if (id == SQL_API_ALL_FUNCTIONS) {
-        if (each < odbc2_functions) supported[each] = answer;
-      } else if (id == each) {
-        *supported = answer;
+    const FunctionSet ours = forwarded_functions(*connection.api);
+    // Our own errors need these two. SQLite's driver has them, but does not say so.
+    FunctionSet needed;
+    needed.add(SQL_API_SQLGETDIAGREC);
+    needed.add(SQL_API_SQLGETDIAGFIELD);
+    if (id == SQL_API_ODBC3_ALL_FUNCTIONS) {
+      for (std::size_t i = 0; i < FunctionSet::words; ++i)
+        supported[i] = (supported[i] & ours.word(i)) | needed.word(i);
+    } else if (id == SQL_API_ALL_FUNCTIONS) {
+      constexpr std::size_t odbc2_functions = 100;
+      for (std::size_t each = 0; each < odbc2_functions; ++each) {
+        if (!ours.has(each)) supported[each] = SQL_FALSE;
       }
+    } else if (needed.has(id) || !ours.has(id)) {
+      *supported = needed.has(id) ? SQL_TRUE : SQL_FALSE;
     }
     return result;
   });
