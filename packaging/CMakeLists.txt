@@ -14,7 +14,9 @@ install(FILES ${completion} RENAME costfence
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Nothing goes to /etc: no upgrade or removal of a package touches an operator's policy.
 install(DIRECTORY ../config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/costfence)
-install(DIRECTORY ../docs ../odbcinst DESTINATION ${doc_dir})
+# The manual links to the other three.
+install(DIRECTORY ../docs ../config ../examples ../odbcinst DESTINATION ${doc_dir}
+        PATTERN __pycache__ EXCLUDE)
 install(FILES ../README.md DESTINATION ${doc_dir})
 install(FILES ../LICENSE RENAME copyright DESTINATION ${doc_dir})
 
