@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "policy/bigquery.h"
 #include "policy/field.h"
 #include "support/text.h"
 
@@ -19,12 +20,18 @@ std::chrono::seconds read_period(const Field& field, std::string_view choices) {
   constexpr auto longest = 366 * 24h;
   const std::string text = field.text();
   for (const auto& [letter, unit] : units) {
-    if (text.empty() || to_lower(text.back()) != letter) continue;
+    if (to_lower(text.back()) != letter) continue;
     const auto period =
         parse_number(trim(std::string_view(text).substr(0, text.size() - 1))).value_or(0) * unit;
     if (period >= 1s && period <= longest) return std::chrono::round<std::chrono::seconds>(period);
   }
   field.fail_expecting(choices);
+}
+
+// No number ends in a letter.
+bool has_unit(const Field& field) {
+  const char last = field.text().back();
+  return to_lower(last) != to_upper(last);
 }
 
 Budget read_budget(const Field& block) {
@@ -51,6 +58,9 @@ Budget read_budget(const Field& block) {
       budget.shared = field.value_among(scopes) == 1;
     } else if (key == wrap_up) {
       budget.wrap_up = static_cast<double>(field.count(Zero::allowed));
+    } else if (key == cost && has_unit(field)) {
+      budget.limits[cost] = read_size(field);
+      budget.cost_is_size = true;
     } else {
       budget.limits.at(key) = key == cost || key == seconds || key == dollars
                                   ? field.number(Zero::refused)
@@ -107,8 +117,11 @@ std::string show(const std::vector<Budget>& budgets) {
     std::string keys =
         fmt::format("per: {}{}", show_period(budget.period), budget.shared ? ", scope: dsn" : "");
     for (std::size_t i = 0; i < measure_names.size(); ++i) {
-      if (budget.limits[i] != unlimited)
-        keys += fmt::format(", {}: {}", measure_names[i], budget.limits[i]);
+      const double limit = budget.limits[i];
+      if (limit == unlimited) continue;
+      keys +=
+          fmt::format(", {}: {}", measure_names[i],
+                      i == cost && budget.cost_is_size ? show_size(limit) : fmt::to_string(limit));
     }
     if (budget.wrap_up > 0) keys += fmt::format(", wrap_up: {}", budget.wrap_up);
     shown.push_back(fmt::format("{{{}}}", keys));

@@ -28,7 +28,8 @@ struct Budget {
   std::optional<std::chrono::seconds> period;  // none for one run
   bool shared = false;                         // by all agents of the DSN
   Amounts limits = no_limits;
-  double wrap_up = 0;  // statements left at which the agent is told; zero is never
+  double wrap_up = 0;         // statements left at which the agent is told; zero is never
+  bool cost_is_size = false;  // it was given with a unit, which makes sense only on BigQuery
 
   bool operator==(const Budget&) const = default;
 };

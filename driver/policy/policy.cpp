@@ -24,7 +24,22 @@ void refuse_if_setting(const Field& field) {
   }
 }
 
-void require_ledger(const Field& block, const Settings& settings) {
+// Whether costs will be in an optimizer's units, as far as the policy alone shows.
+bool is_for_an_optimizer(const Settings& settings) {
+  if (settings.engine != Engine::automatic)
+    return settings.engine == Engine::sqlserver || settings.engine == Engine::postgresql;
+  const bool limits_scans = settings.max_scan || settings.max_dollars;
+  return settings.max_cost && !(settings.max_cost_from_defaults && limits_scans);
+}
+
+void check_budgets(const Field& block, const Settings& settings) {
+  // Read as an optimizer's units, a size would be no limit at all.
+  if (is_for_an_optimizer(settings) &&
+      std::ranges::any_of(settings.budgets, &Budget::cost_is_size)) {
+    block.fail(
+        fmt::format("{} is not for BigQuery, so a budget's cost must be a number, not a size",
+                    quoted_name(block.key())));
+  }
   if (settings.ledger.empty() && (!settings.budgets.empty() || settings.approvals)) {
     block.fail(fmt::format("{} has budgets or approvals, which need a 'ledger'",
                            quoted_name(block.key())));
@@ -38,7 +53,7 @@ Settings read_entry(const Field& entry, Settings settings) {
   }
   settings.entry = entry.key();
   read_settings(entry, settings);
-  require_ledger(entry, settings);
+  check_budgets(entry, settings);
   settings.hash = hash_of(settings);
   return settings;
 }
@@ -62,7 +77,7 @@ Policy Policy::parse(std::string_view yaml, std::string path, Variables& variabl
     refuse_if_setting(section);
     if (section.key_among(section_names) == defaults_section) {
       read_settings(section, policy.defaults);
-      require_ledger(section, policy.defaults);
+      check_budgets(section, policy.defaults);
     } else {
       dsns = &section;
     }

@@ -2,19 +2,21 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
 
 from tests.bigquery.mock_api import GIB, estimate, failure
 from tests.clients import drivers
+from tests.clients.budgeted import SPENT
 from tests.clients.checks import eventually, refusal
 from tests.clients.doctor import having
 from tests.clients.test_approvals import Receiver, id_in
 from tests.clients.test_explain import costfence
 
 SEARCH = "SELECT id FROM posts WHERE body LIKE '%odbc%'"
-BUDGET_SPENT = 90006
 DOLLAR_A_GIB = {"price_per_tib": 1024}
 
 
@@ -109,14 +111,14 @@ def test_install_knows_the_drivers_by_name(tmp_path, name):
 
 
 def test_a_dollars_budget_is_reserved_first_and_topped_up(warehouse):
-    budgets = [{"per": "30d", "dollars": 2.5, "cost": 100 * GIB}]
+    budgets = [{"per": "30d", "dollars": 2.5, "cost": "100 GiB"}]
     ledger = str(warehouse.folder / "ledger.db")
     warehouse.policy(DOLLAR_A_GIB, budgets=budgets, ledger=ledger, approvals={"expires": "1h"})
     cursor = warehouse.cursor()
     cursor.execute("SELECT id FROM posts").fetchall()
     cursor.execute("SELECT id FROM posts LIMIT 3").fetchall()
     write = "INSERT INTO posts SELECT * FROM posts"
-    message = refusal(cursor, write, native=BUDGET_SPENT)
+    message = refusal(cursor, write, native=SPENT)
     assert "$2.00 of $2.50 spent" in message
     assert "this statement costs $1.00" in message
     assert warehouse.posts() == 1
@@ -129,6 +131,17 @@ def test_a_dollars_budget_is_reserved_first_and_topped_up(warehouse):
     cursor.execute(write)
     assert warehouse.posts() == 2
     assert "$3.00 of $3.25 ($0.75 by approval)" in output("budget", "show")
+
+
+def test_a_budget_may_be_a_size(warehouse):
+    warehouse.policy(budgets=[{"per": "30d", "cost": "1.5 GiB"}], ledger="ledger.db")
+    assert "cost: 1.5 GiB" in output("check")
+    schema = drivers.ROOT / "config/policy.schema.json"
+    validate = [sys.executable, "-m", "check_jsonschema", "--schemafile", schema]
+    subprocess.run([*validate, warehouse.policy_file], check=True)
+    cursor = warehouse.cursor()
+    assert cursor.execute("SELECT id FROM posts").fetchval() == 1
+    assert "1 GiB of 1.5 GiB" in refusal(cursor, "SELECT id FROM posts", native=SPENT)
 
 
 def posted_request(warehouse, monkeypatch, sql, native, *prices, **policy):
@@ -150,9 +163,7 @@ def posted_request(warehouse, monkeypatch, sql, native, *prices, **policy):
 def test_a_top_up_is_suggested_to_the_cent(warehouse, monkeypatch):
     budgets = [{"per": "30d", "dollars": 0.25}]
     sql = "SELECT id FROM posts"
-    *_, post = posted_request(
-        warehouse, monkeypatch, sql, BUDGET_SPENT, DOLLAR_A_GIB, budgets=budgets
-    )
+    *_, post = posted_request(warehouse, monkeypatch, sql, SPENT, DOLLAR_A_GIB, budgets=budgets)
     assert "Approving adds: $0.75 (dollars)" in post
 
 

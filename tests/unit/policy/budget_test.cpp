@@ -34,6 +34,28 @@ TEST(Budgets, AreReadInAnyLetterCase) {
   EXPECT_EQ(settings.ledger, "/etc/ledger.db");
 }
 
+TEST(Budgets, ACostMayBeASize) {
+  const Settings settings = settings_of(
+      "budgets: [{per: 1d, cost: 100 GiB}, {per: 1h, cost: 1.5gb}, {per: run, cost: 2e3}]\n"
+      "  ledger: l.db");
+  EXPECT_EQ(settings.budgets.at(0).limits[cost], 107'374'182'400);
+  EXPECT_EQ(settings.budgets.at(1).limits[cost], 1.5e9);
+  EXPECT_EQ(show(settings.budgets),
+            "[{per: 1d, cost: 100 GiB}, {per: 1h, cost: 1.5 GB}, {per: run, cost: 2000}]");
+}
+
+TEST(Budgets, ASizeIsNeverTakenForAnOptimizersUnits) {
+  const auto entry_with = [](const std::string& keys) {
+    return error_of("max_cost: 50\ndsns:\n  a: {ledger: l.db, budgets: [{per: 1d, cost: 1 TB}], " +
+                    keys + "}");
+  };
+  for (const char* keys : {"engine: bigquery", "max_scan: 1 GB", "max_dollars: 1"})
+    EXPECT_EQ(entry_with(keys), "accepted") << keys;
+  for (const char* keys : {"", "engine: postgresql", "engine: sqlserver, max_scan: 1 GB",
+                           "max_cost: 5, max_scan: 1 GB"})
+    EXPECT_THAT(entry_with(keys), StartsWith("/etc/p.yaml:4: 'a' is not for BigQuery")) << keys;
+}
+
 TEST(Budgets, ErrorsNameTheLineAndTheCause) {
   for (const auto& [line, cause] : std::initializer_list<std::pair<std::string, std::string>>{
            {"budgets: [{statements: 5}]", "needs 'per'"},
@@ -43,6 +65,9 @@ TEST(Budgets, ErrorsNameTheLineAndTheCause) {
            {"budgets: [{per: -1h, cost: 1}]", "15m, 1h or 1d"},
            {"budgets: [{per: 400d, cost: 1}]", "15m, 1h or 1d"},
            {"budgets: [{per: run, cost: 0}]", "above 0"},
+           {"budgets: [{per: run, cost: 0 GiB}]", "500 MB or 10 GiB"},
+           {"budgets: [{per: run, cost: 100G}]", "500 MB or 10 GiB"},
+           {"budgets: [{per: run, tokens: 5 MB}]", "a number"},
            {"budgets: [{per: run, statements: 1.5}]", "whole number"},
            {"budgets: [{per: run, statments: 5}]", "did you mean 'statements'"},
            {"budgets: [{per: run, cost: 1, scope: all}]", "dsn"},
