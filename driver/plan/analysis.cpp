@@ -116,4 +116,13 @@ void Analysis::cover(std::size_t begin, std::size_t end) {
   for (std::size_t i = begin; i < end; ++i) covered_[i] = true;
 }
 
+std::vector<std::string> column_names(const std::vector<Condition>& conditions) {
+  std::vector<std::string> names;
+  for (const Condition& condition : conditions) {
+    if (std::ranges::find(names, condition.column.name) == names.end())
+      names.push_back(condition.column.name);
+  }
+  return names;
+}
+
 }  // namespace costfence::plan

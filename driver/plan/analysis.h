@@ -75,6 +75,9 @@ inline double total_rows_read(const Node& node) {
   return std::max(node.rows_read * part, node.rows) * node.executions;
 }
 
+// Each once, in order.
+std::vector<std::string> column_names(const std::vector<Condition>& conditions);
+
 // The rules, each of which looks at one operator.
 void examine_read(Analysis& analysis, std::size_t i);
 void examine_join(Analysis& analysis, std::size_t i);

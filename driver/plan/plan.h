@@ -73,7 +73,7 @@ struct Node {
   bool correlated = false;      // and hands it that row's values
   bool subquery = false;        // runs for each row of its parent
   bool orders_result = false;   // a sort that is known to be there for ORDER BY
-  bool not_in = false;          // checks for the NULLs that NOT IN must mind
+  bool not_in = false;          // has the shape of NOT IN; a join must also test for NULL
   bool all_partitions = false;  // reads a partitioned table without leaving any partition out
   // Returns the rows of each input in turn. It has an alias if they may be one table's partitions.
   bool appends = false;

@@ -174,15 +174,6 @@ class Read {
     return "CAST the value, not the column";
   }
 
-  std::vector<std::string> filtered_columns() const {
-    std::vector<std::string> columns;
-    for (const Condition& condition : conditions_) {
-      if (std::ranges::find(columns, condition.column.name) == columns.end())
-        columns.push_back(condition.column.name);
-    }
-    return columns;
-  }
-
   void partitions() {
     const bool known = facts_ != nullptr && !facts_->partition_columns.empty();
     add(FindingKind::no_partition_filter, known ? facts_->partition_columns.front() : "",
@@ -232,7 +223,7 @@ class Read {
   }
 
   void filtered() {
-    const auto columns = filtered_columns();
+    const auto columns = column_names(conditions_);
     const auto indexed = std::ranges::find_if(conditions_, [&](const Condition& condition) {
       return facts_ != nullptr && !condition.alternative && !lacks_index(condition.column.name);
     });
@@ -287,25 +278,37 @@ class Read {
     return fix;
   }
 
-  std::vector<std::string> seek_columns() const {
-    std::vector<std::string> columns;
-    for (const Condition& condition : key_) {
-      if (condition.column.table == table_ &&
-          std::ranges::find(columns, condition.column.name) == columns.end()) {
-        columns.push_back(condition.column.name);
-      }
+  // PostgreSQL will seek on an index's later key, but has to go through the whole index for it.
+  bool are_only_later_keys(const std::vector<std::string>& columns) const {
+    if (facts_ == nullptr) return false;
+    bool found = false;
+    for (const Index& index : facts_->indexes) {
+      const auto key = std::ranges::find_first_of(index.keys, columns);
+      if (key == index.keys.end()) continue;
+      if (key == index.keys.begin() || index.keys.front().empty()) return false;
+      found = true;
     }
-    return columns;
+    return found;
   }
 
   void broad_seek() {
-    const auto columns = seek_columns();
+    auto sought = key_;
+    std::erase_if(sought, [&](const Condition& each) { return each.column.table != table_; });
+    const auto columns = column_names(sought);
     if (columns.empty()) return unfiltered();
+    if (analysis_.is_covered(index_)) return;
+    if (are_only_later_keys(columns)) {
+      return add(
+          FindingKind::unindexed_filter, columns.front(),
+          fmt::format("no index of {} starts with {}, so a whole index is searched to find {}",
+                      words_.table(table_), words_.list(columns), format_rows(total_rows(node_))),
+          also(words_.narrow(facts_, columns)));
+    }
     const bool reads_few = total_rows_read(node_) < few_rows && !node_.rows_read_unknown;
     // A row or two for each row of a join is no broad filter.
     const bool follows_key = analysis_.purpose(index_) == Kind::join && node_.rows_read <= 2 &&
                              std::ranges::all_of(key_, &Condition::joins);
-    if (analysis_.is_covered(index_) || reads_few || follows_key) return;
+    if (reads_few || follows_key) return;
     add(FindingKind::unfiltered_scan, columns.front(),
         fmt::format("the filter on {} ({}) is so broad that {}", words_.table(table_),
                     words_.list(columns), scanned()),
@@ -317,7 +320,7 @@ class Read {
     const std::string count = format_rows(node_.executions);
     const std::string table = words_.table(table_);
     if (!conditions_.empty() && node_.rows < unselective) {
-      const auto columns = filtered_columns();
+      const auto columns = column_names(conditions_);
       return add(
           FindingKind::unindexed_filter, columns.front(),
           fmt::format("the index in use lacks {}, so {} of {} are looked up one by one to test it",

@@ -100,6 +100,24 @@ TEST_F(Findings, BlameBreadthOnlyWhereTheFilterIsBroad) {
   EXPECT_THAT(guide(plan, limit, facts(indexed)).advice.cause, HasSubstr("is not used"));
 }
 
+TEST_F(Findings, ASeekOnAnIndexsLaterKeyIsNotBlamedOnBreadth) {
+  const auto seek_on = [&](const Column& column) {
+    const Node seek{.kind = Kind::seek,
+                    .table = orders,
+                    .rows = 596,
+                    .own_cost = 400,
+                    .key = compare(of(column), "=", value("7"))};
+    TableFacts known{.indexes = {{"both", {buyer.name, seller.name}}}};
+    const auto catalog = [&](const Table&) { return std::make_shared<TableFacts>(known); };
+    return guide(statement({seek}), limit, catalog).advice;
+  };
+  EXPECT_EQ(seek_on(seller),
+            (Advice{"no index of dbo.orders starts with seller, so a whole index is searched to "
+                    "find 596 rows",
+                    "also filter on an indexed column (buyer), which changes the answer"}));
+  EXPECT_THAT(seek_on(buyer).cause, HasSubstr("so broad"));
+}
+
 TEST_F(Findings, ACrossJoinIsGivenItsForeignKey) {
   EXPECT_EQ(advice(cross_join, indexed).fix,
             "join them on their foreign key: orders.buyer = accounts.id");
@@ -119,6 +137,52 @@ TEST_F(Findings, AJoinWithoutAConditionOfItsOwnIsOftenNoCrossJoin) {
   for (const Plan& plan : plans) {
     for (const Finding& finding : guide(plan, limit).findings) EXPECT_NE(finding.kind, cross_join);
   }
+}
+
+TEST_F(Findings, OneConstantOnBothSidesIsAJoinOnlyOnTheirKeys) {
+  const auto holding = [&](const Column& left, const Column& right, Catalog catalog) {
+    Plan plan = with(cross_join);
+    plan.nodes[1].filter = compare(of(left), "=", value("1"));
+    plan.nodes[2].filter = compare(of(right), "=", value("1"));
+    return guide(plan, limit, facts(catalog)).advice;
+  };
+  const Column open_account{accounts, "", "active"};
+  const Column open_order{orders, "", "active"};
+  EXPECT_EQ(holding(open_account, open_order, indexed),
+            (Advice{"dbo.accounts (4 rows) and dbo.orders (20M rows) are joined with no condition, "
+                    "only filtered on the same value (active), which makes 80M rows",
+                    "join them on their foreign key: orders.buyer = accounts.id, which changes the "
+                    "answer"}));
+  EXPECT_THAT(holding(open_account, open_order, unknown).fix, HasSubstr("add the condition"));
+  EXPECT_THAT(holding(account, buyer, indexed).cause, Not(HasSubstr("no condition")));
+}
+
+TEST_F(Findings, AnAntiJoinIsNotInOnlyIfItLooksForNulls) {
+  const auto fix_for = [&](Expression condition, Expression in_list) {
+    Plan plan = statement({{.kind = Kind::join,
+                            .rows = 50,
+                            .own_cost = 9,
+                            .filter = std::move(condition),
+                            .loops = true,
+                            .not_in = true},
+                           scan(accounts, 0, {}, 5000, 2),
+                           scan(orders, 0, std::move(in_list))});
+    plan.nodes[2].executions = 5000;
+    return guide(plan, limit).advice.fix;
+  };
+  const auto is_null = [](const Column& column) {
+    return term(Term::Kind::comparison, "IS", {of(column)});
+  };
+  const Expression bought = compare(of(buyer), "=", of(account));
+  for (const std::string& fix : {fix_for({}, is_null(buyer)), fix_for(is_null(account), {}),
+                                 fix_for(compare(of(account), "IS", value("NULL")), {}),
+                                 fix_for(either(is_null(buyer), bought), {})})
+    EXPECT_THAT(fix, HasSubstr("use NOT EXISTS"));
+  for (const std::string& fix : {fix_for(bought, {}), fix_for(bought, is_null(day)),
+                                 fix_for(compare(of(buyer), "IS", of(account)), {})})
+    EXPECT_THAT(fix, HasSubstr("compute it once, with GROUP BY buyer"));
+  EXPECT_THAT(fix_for(either(bought, both(is_null(buyer), is_null(account))), {}),
+              Not(HasSubstr("NOT EXISTS")));
 }
 
 TEST_F(Findings, ASmallOneNeverDisplacesTheCostliestOperator) {
