@@ -9,10 +9,7 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 #include <csignal>
-#include <map>
-#include <mutex>
 #include <system_error>
 
 #include "engines/engine.h"
@@ -21,8 +18,6 @@
 
 namespace costfence::engines::bigquery {
 namespace {
-
-using Command = std::vector<std::string>;
 
 // Tokens last an hour, but gcloud may hand out one that has had most of it.
 constexpr Seconds lifetime{600};
@@ -103,40 +98,32 @@ std::string fetch_token(const Command& command, const std::stop_token& stop) {
   return std::string(token);
 }
 
-struct Tokens {
-  struct Kept {
-    std::string token;
-    CoarseClock::time_point expires;
-    bool being_fetched = false;
-  };
-
-  std::mutex mutex;
-  std::condition_variable_any fetched;
-  std::map<Command, Kept> by_command;
-};
-
 }  // namespace
 
-std::string access_token(const Command& command, const std::string& rejected,
-                         const std::stop_token& stop) {
-  auto& tokens = process_wide<Tokens>();
-  std::unique_lock lock(tokens.mutex);
-  Tokens::Kept& kept = tokens.by_command[command];
-  if (!tokens.fetched.wait(lock, stop, [&] { return !kept.being_fetched; }))
+std::string Tokens::get(const Command& command, const std::string& rejected,
+                        CoarseClock::time_point now, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  Kept& kept = by_command_[command];
+  if (!fetched_.wait(lock, stop, [&] { return !kept.being_fetched; }))
     fail(command, "gave no token");
-  if (kept.token != rejected && CoarseClock::now() < kept.expires) return kept.token;
+  if (kept.token != rejected && now < kept.expires) return kept.token;
 
   kept.being_fetched = true;
   const ScopeExit release([&] {
     if (!lock.owns_lock()) lock.lock();
     kept.being_fetched = false;
-    tokens.fetched.notify_all();
+    fetched_.notify_all();
   });
   lock.unlock();
   std::string token = fetch_token(command, stop);
   lock.lock();
-  kept.expires = CoarseClock::now() + lifetime;
+  kept.expires = now + lifetime;
   return kept.token = std::move(token);
+}
+
+std::string access_token(const Command& command, const std::string& rejected,
+                         const std::stop_token& stop) {
+  return process_wide<Tokens>().get(command, rejected, CoarseClock::now(), stop);
 }
 
 }  // namespace costfence::engines::bigquery
