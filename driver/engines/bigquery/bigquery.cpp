@@ -43,11 +43,12 @@ Advice reads_outside_data() {
 }
 
 std::optional<Advice> why_unpriced(const DryRun& run, const Batch& batch) {
-  if (run.statement_type == "SCRIPT" || (run.statement_type.empty() && !batch.only_queries)) {
-    if (!batch.only_queries)
-      return Advice{"a dry run covers only a part of a script",
-                    "send each query by itself, or use a CTE"};
-  } else if (!run.statement_type.empty() && !is_priced_type(run.statement_type)) {
+  const bool may_be_script = run.statement_type == "SCRIPT" || run.statement_type.empty();
+  if (may_be_script && !batch.only_queries) {
+    return Advice{"a dry run covers only a part of a script",
+                  "send each query by itself, or use a CTE"};
+  }
+  if (!may_be_script && !is_priced_type(run.statement_type)) {
     constexpr std::size_t max_type_bytes = 40;
     return Advice{fmt::format("a dry run does not show all that {} costs",
                               one_line(run.statement_type, max_type_bytes)),

@@ -65,7 +65,6 @@ class None final : public Engine {
     reading->dialect_known = false;
     reading->transactions_nest = false;
     reading->work = Work::free;
-    reading->writes = true;
     const sql::Tokens& tokens = reading->tokens();
     auto statements = tokens.split(tokens.all(), ';');
     std::erase_if(statements, [](sql::Range statement) { return statement.empty(); });
