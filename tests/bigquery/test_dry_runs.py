@@ -2,13 +2,13 @@
 
 import json
 import ssl
-import subprocess
 import threading
 
 import pyodbc
 import pytest
 
 from tests.bigquery.mock_api import GIB, POSTS, Reply, estimate, failure, serving
+from tests.certificates import self_signed
 from tests.clients import drivers
 from tests.clients.checks import CHECK_FAILED, UNPRICED, eventually, refusal
 
@@ -207,12 +207,8 @@ def test_no_text_can_turn_a_dry_run_into_anything_else(warehouse, api):
 
 def test_a_certificate_that_nobody_vouches_for_gets_no_token(warehouse, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    pem = warehouse.folder / "self-signed.pem"
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    command += ["-nodes", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*command, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
+    tls.load_cert_chain(self_signed(warehouse.folder / "api.pem", "IP:127.0.0.1"))
     with serving(tls) as impostor:
         warehouse.policy({"endpoint": impostor.url})
         assert "certificate" in refusal(warehouse.cursor(), CHEAP, native=CHECK_FAILED)

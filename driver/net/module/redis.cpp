@@ -10,6 +10,7 @@
 
 #ifdef COSTFENCE_REDIS_TLS
 #include <hiredis/hiredis_ssl.h>
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #endif
 
@@ -117,11 +118,16 @@ class Connection final : public Redis {
       throw std::runtime_error("OpenSSL did not start");
     SSL_CTX_set_verify(settings.get(), SSL_VERIFY_PEER, nullptr);
     std::unique_ptr<SSL, decltype(&SSL_free)> tls(SSL_new(settings.get()), SSL_free);
-    const NoSigpipe quiet;
     if (!tls || SSL_set1_host(tls.get(), host.c_str()) != 1 ||
-        SSL_set_tlsext_host_name(tls.get(), host.c_str()) != 1 ||
-        redisInitiateSSL(context_.get(), tls.get()) != REDIS_OK) {
-      fail();
+        SSL_set_tlsext_host_name(tls.get(), host.c_str()) != 1)
+      throw std::runtime_error("OpenSSL did not start");
+    const NoSigpipe quiet;
+    if (redisInitiateSSL(context_.get(), tls.get()) != REDIS_OK) {
+      ERR_clear_error();  // the host would take them for errors of its own next TLS call
+      const long verdict = SSL_get_verify_result(tls.get());
+      if (verdict == X509_V_OK) fail();
+      throw std::runtime_error(std::string("Redis's certificate is refused: ")
+                                   .append(X509_verify_cert_error_string(verdict)));
     }
     static_cast<void>(tls.release());  // the context owns it now
   }
