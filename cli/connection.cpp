@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace costfence::cli {
@@ -24,7 +26,14 @@ void refuse_stray_password(const target::ConnectionString& keys) {
 }  // namespace
 
 std::string usual_policy_file() {
-  return policy::policy_path(target::driver_setting("CostFence", "PolicyFile"));
+  std::string twin = "CostFence";
+  // Only the twin of Microsoft's driver has that name.
+  if (!target::driver_setting(twin, "Driver") && !target::driver_setting(twin, "PolicyFile")) {
+    const std::vector<std::string> dsns = target::dsn_names();
+    const auto guarded = std::ranges::find_if(dsns, is_guarded);
+    if (guarded != dsns.end()) twin = target::dsn_setting(*guarded, "Driver").value_or(twin);
+  }
+  return policy::policy_path(target::driver_setting(twin, "PolicyFile"));
 }
 
 bool is_guarded(const std::string& dsn) {

@@ -19,7 +19,7 @@ struct Destination {
   target::Login login;
 };
 
-// The policy file that the driver reads, where no DSN tells which twin is meant.
+// Where no DSN is named: the policy file of the twin `CostFence`, else of the first guarded DSN's.
 std::string usual_policy_file();
 
 bool is_guarded(const std::string& dsn);

@@ -77,8 +77,9 @@ std::shared_ptr<const policy::Settings> find_settings(const std::string& file,
     settings.max_cost = max_cost;
     settings.max_cost_from_defaults = false;
   }
-  const bool is_bigquery = settings.engine == policy::Engine::bigquery;
-  if (!is_bigquery && !settings.max_scan && !settings.max_dollars) require_limit(file, settings);
+  const bool takes_max_cost =
+      settings.engine != policy::Engine::bigquery && settings.engine != policy::Engine::none;
+  if (takes_max_cost && !settings.max_scan && !settings.max_dollars) require_limit(file, settings);
   return std::make_shared<const policy::Settings>(std::move(settings));
 }
 

@@ -40,14 +40,14 @@ std::string as_json(const gate::Preview& preview) {
   }
   const auto& refusal = explanation.refusal;
   Json document{{"verdict", name_of(verdict)},
-                {"cost", has_price(verdict) ? Json(verdict.cost) : Json()},
+                {"cost", has_price(verdict, *settings) ? Json(verdict.cost) : Json()},
                 {"limit", or_null(settings->max_cost)},
                 {"code", refusal ? Json(refusal->native) : Json()},
                 {"message", refusal ? refusal->message : ""},
                 {"findings", findings},
                 {"missing_indexes", indexes}};
   if (const auto dollars = gate::dollars_for(verdict.cost, *settings)) {
-    document["dollars"] = has_price(verdict) ? Json(*dollars) : Json();
+    document["dollars"] = has_price(verdict, *settings) ? Json(*dollars) : Json();
   }
   return json_text(document) + '\n';
 }

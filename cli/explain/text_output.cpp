@@ -37,10 +37,10 @@ std::string tables_read(const plan::Plan& plan, const Terminal& terminal) {
 std::string reason(const gate::Verdict& verdict, const policy::Settings& settings) {
   const double limit = settings.max_cost.value_or(policy::unlimited);
   if (verdict.decision == gate::Decision::unpriced) {
-    return has_price(verdict) ? "a part of it has no price." : "it has no price.";
+    return has_price(verdict, settings) ? "a part of it has no price." : "it has no price.";
   }
   std::string text =
-      has_price(verdict) ? comparison(verdict.cost, limit, settings) : "it has no price";
+      has_price(verdict, settings) ? comparison(verdict.cost, limit, settings) : "it has no price";
   if (verdict.refuses()) return text + '.';
   if (verdict.cost > limit) {
     text += ", but it only reads system catalogs";

@@ -122,6 +122,11 @@ ExitStatus guard_dsn(Site& site) {
   StarterEntry entry{copy.name, audit.empty() ? site.places.audit : fs::absolute(audit),
                      twin.engine};
   if (same_letters(audit, "stderr")) entry.audit = "stderr";
+  // The driver would expand a variable, and look for the log in a folder that was never made.
+  if (!is_utf8(entry.audit) || entry.audit.find("${") != std::string::npos) {
+    throw std::runtime_error(fmt::format(
+        "a policy cannot name {}; give --audit a path in UTF-8, without ${{", entry.audit));
+  }
   TextFile& policy = site.policy_of(copy.get("Driver"));
 
   std::optional<EntryState> state;
@@ -147,11 +152,13 @@ ExitStatus guard_dsn(Site& site) {
 
 void remove_copies(Site& site) {
   const InstallOptions& options = site.options;
+  bool any = false;
   for (IniFile* file : site.dsn_files()) {
     for (const IniSection& dsn : file->sections()) {
       const bool chosen = options.dsn.empty() || same_letters(dsn.name, options.dsn) ||
                           same_letters(dsn.get(original_key), options.dsn);
       if (!chosen || !site.owns(dsn)) continue;
+      any = true;
       file->remove(dsn.name);
       site.report("Removed", fmt::format("DSN [{}] from {}", dsn.name, file->path().string()));
       TextFile& policy = site.policy_of(dsn.get("Driver"));
@@ -163,6 +170,10 @@ void remove_copies(Site& site) {
       }
     }
   }
+  if (any || options.dsn.empty()) return;
+  site.report("Skipped",
+              fmt::format("{}: `{}` has made no such copy", options.dsn, site.signature().value),
+              Style::warning);
 }
 
 std::optional<std::string> dsn_that_uses(Site& site, const std::string& driver) {

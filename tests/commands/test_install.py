@@ -72,10 +72,13 @@ class Machine:
         drivers.write_ini(self.drivers, installed)
         drivers.write_ini(self.dsns, dsns)
 
-    def install(self, *arguments, status=0):
-        result = run(PREFIX / "bin/costfence", "install", *arguments, env=self.env)
+    def costfence(self, *arguments, status=0):
+        result = run(PREFIX / "bin/costfence", *arguments, env=self.env)
         assert result.returncode == status, result.stdout + result.stderr
         return result.stdout + result.stderr
+
+    def install(self, *arguments, status=0):
+        return self.costfence("install", *arguments, status=status)
 
     def query(self, dsn, sql):
         result = run(sys.executable, "-c", CLIENT, dsn, sql, env=self.env)
@@ -144,6 +147,22 @@ def test_driver_without_prices_gets_engine_none(machine):
     assert machine.query("lite_guarded", "SELECT 1") == "ran"
 
 
+def test_explain_needs_no_limit_and_gives_no_price_under_engine_none(machine):
+    machine.install("--dsn", "lite")
+    explain = ("explain", "--dsn", "lite_guarded", "DELETE FROM orders")
+    assert machine.costfence(*explain).startswith("ALLOW: it has no price")
+    for limit in ((), ("--max-cost", "5")):
+        answer = json.loads(machine.costfence(*explain, "--json", *limit))
+        assert (answer["verdict"], answer["cost"]) == ("allow", None)
+
+
+def test_check_finds_the_policy_without_microsofts_driver(machine):
+    installed = machine.drivers.read_text()
+    machine.drivers.write_text(installed[installed.index("[FreeTDS]") :])
+    machine.install("--dsn", "tds")
+    assert json.loads(machine.costfence("check", "--json"))["file"] == str(machine.policy)
+
+
 def test_the_policy_option_wins_over_the_shells_variable(machine):
     machine.env["COSTFENCE_POLICY_FILE"] = str(machine.folder / "other.yaml")
     machine.install("--dsn", "shop", "--policy", machine.folder / "chosen.yaml")
@@ -202,7 +221,8 @@ def test_removes_one_copy_and_then_its_own_policy(machine):
     before = machine.files()
     machine.install("--dsn", "shop")
     machine.install("--dsn", "tds", "--as", "a: #b")
-    machine.install("--remove", "--dsn", "shop")
+    assert "no such copy" in machine.install("--remove", "--dsn", "shpo")
+    assert "no such copy" not in machine.install("--remove", "--dsn", "shop")
     assert "shop_guarded" not in machine.dsns.read_text() + machine.policy.read_text()
     assert machine.query("a: #b", shop.CHEAP) == "ran"
     machine.install("--remove")
@@ -242,6 +262,8 @@ def test_policy_that_cannot_be_edited_is_left_alone(machine, content):
         (["--dsn", "shop", "--as", "x" * 33], "32 bytes"),
         (["--dsn", "shop", "--as", "a]\n[b"], "cannot be a name"),
         (["--dsn", "shop", "--app-user", "no-such-user"], "no user"),
+        (["--dsn", "shop", "--dry-run", "--audit", "${HOME}/log"], "cannot name"),
+        (["--dsn", "shop", "--dry-run", "--audit", b"\xff/log"], "cannot name"),
         (["--name", "FreeTDS"], "another driver"),
         (["--driver", "Gone"], "gone.so"),
     ],
