@@ -89,7 +89,7 @@ void Gate::admit(Run& run, Known& known, const sql::Parameters& parameters) {
 
 void Gate::admit_call(Run& run, bool returns_rows) {
   require_connection();
-  run.meter.end(Ending::ok);
+  run.meter.reset();
   run.reading.reset();
   run.verdict = {.metadata = true};
   const policy::Settings& settings = *current_settings();
@@ -110,7 +110,7 @@ Preview Gate::preview(std::string text, Seconds patience) {
 
 const policy::Settings& Gate::begin_check(Run& run, Known& known) {
   require_connection();
-  run.meter.end(Ending::ok);
+  run.meter.reset();
   if (const auto& settings = current_settings(); known.settings != settings) {
     // A text past the limit was not kept, and reads the same under any policy.
     const bool kept = !known.reading->text.empty();

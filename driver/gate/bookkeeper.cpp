@@ -156,8 +156,7 @@ void Bookkeeper::charge_at_end(const policy::Settings& settings, const ledger::A
            account.limits[policy::tokens] != policy::unlimited;
   };
   if (std::ranges::none_of(accounts.accounts, limits_use)) return;
-  run.meter.count_tokens();
-  run.meter.on_end([location = settings.ledger, accounts = accounts.accounts](const Tally& tally) {
+  run.meter.on_use([location = settings.ledger, accounts = accounts.accounts](const Tally& tally) {
     ledger::Amounts used{};
     used[policy::seconds] = tally.elapsed.count();
     used[policy::tokens] = static_cast<double>(tally.tokens);

@@ -5,17 +5,42 @@
 #include "support/log.h"
 
 namespace costfence::gate {
+namespace {
 
-void Meter::on_end(std::function<void(const Tally&)> listener) {
-  listeners_.push_back(std::move(listener));
-  on_ = true;
+void tell(const Meter::Listener& listener, const Tally& tally) noexcept {
+  try {
+    if (listener) listener(tally);
+  } catch (const std::exception& error) {
+    log::error(error.what());
+  }
+}
+
+}  // namespace
+
+void Meter::on_end(Listener listener) {
+  end_listener_ = std::move(listener);
+  switch_as_needed();
+}
+
+void Meter::on_use(Listener listener) {
+  use_listener_ = std::move(listener);
+  switch_as_needed();
+}
+
+void Meter::drop_listeners() {
+  end(Ending::ok);
+  on_use(nullptr);
 }
 
 void Meter::set_caps(std::uint64_t rows, std::uint64_t tokens) {
   max_rows_ = rows > 0 ? rows : no_cap;
   max_bytes_ = tokens > 0 ? tokens * bytes_for_each_token : no_cap;
-  counts_tokens_ = tokens > 0 || (counts_tokens_ && !listeners_.empty());
-  on_ = rows > 0 || tokens > 0 || !listeners_.empty();
+  switch_as_needed();
+}
+
+void Meter::switch_as_needed() {
+  counts_tokens_ = max_bytes_ != no_cap || use_listener_;
+  on_ = counts_tokens_ || max_rows_ != no_cap || end_listener_;
 }
 
 std::pair<std::uint64_t, std::string_view> Meter::cap_met() const {
@@ -48,17 +73,15 @@ void Meter::end(Ending ending) noexcept {
   const Tally tally{capped_ && ending == Ending::ok ? Ending::capped : ending,
                     executed_.value_or(now) - started_ + fetching, rows_,
                     (bytes_ + bytes_for_each_token - 1) / bytes_for_each_token};
-  for (const auto& listener : listeners_) {
-    try {
-      listener(tally);
-    } catch (const std::exception& error) {
-      log::error(error.what());
-    }
-  }
-  listeners_.clear();
-  // The caps stay until the next execution: results can follow an error, or what seemed the last.
-  counts_tokens_ = max_bytes_ != no_cap;
-  on_ = counts_tokens_ || max_rows_ != no_cap;
+  tell(std::exchange(end_listener_, nullptr), tally);
+  if (tally.tokens > 0 || tally.elapsed > Seconds{0}) tell(use_listener_, tally);
+
+  // Whatever follows is fetching, and is counted afresh.
+  executed_ = started_ = now;
+  sampled_by_then_ = stopwatch_.spent();
+  rows_.reset();
+  bytes_ = 0;
+  switch_as_needed();
   capped_ = false;
 }
 

@@ -8,7 +8,6 @@
 #include <optional>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "gate/stopwatch.h"
 
@@ -30,14 +29,21 @@ struct Tally {
 
 class Meter {
  public:
+  using Listener = std::function<void(const Tally&)>;
+
   explicit Meter(const Stopwatch& stopwatch) : stopwatch_(stopwatch) {}
   Meter(const Meter&) = delete;
   Meter& operator=(const Meter&) = delete;
   ~Meter() { end(Ending::ok); }
 
-  // Switches it on for the execution that is about to start.
-  void on_end(std::function<void(const Tally&)> listener);
-  void count_tokens() { on_ = counts_tokens_ = true; }
+  // Ends the handle's last execution for good, before its next is judged.
+  void reset() {
+    if (on_) drop_listeners();
+  }
+  // Each switches it on for the execution that is about to start. Results can follow an error, or
+  // what seemed the last: on_end() hears of the first end only, and on_use() of what each adds.
+  void on_end(Listener listener);
+  void on_use(Listener listener);
   // For each result by itself. Zero is no cap.
   void set_caps(std::uint64_t rows, std::uint64_t tokens);
   bool is_on() const { return on_; }
@@ -60,7 +66,6 @@ class Meter {
   // The cap that deliver() met: its size, and "rows" or "tokens".
   std::pair<std::uint64_t, std::string_view> cap_met() const;
   void capped() { capped_ = true; }
-  // Does nothing the second time.
   void end(Ending ending) noexcept;
 
  private:
@@ -68,8 +73,12 @@ class Meter {
 
   static constexpr std::uint64_t no_cap = std::numeric_limits<std::uint64_t>::max();
 
+  void drop_listeners();
+  void switch_as_needed();
+
   const Stopwatch& stopwatch_;
-  std::vector<std::function<void(const Tally&)>> listeners_;
+  Listener end_listener_;
+  Listener use_listener_;
   Clock::time_point started_;
   std::optional<Clock::time_point> executed_;
   Seconds sampled_by_then_{0};

@@ -12,12 +12,12 @@ import pytest
 import sqlalchemy
 from langchain_community.utilities import SQLDatabase
 
-from tests.clients import shop
+from tests.clients import odbc, shop
 from tests.clients.budgeted import QUERY, SPENT, WRAP_UP, leave_room, lite, outcomes  # noqa: F401
-from tests.clients.checks import CHECK_FAILED, OVER_LIMIT, refusal
+from tests.clients.checks import CHECK_FAILED, OVER_LIMIT, refusal, refused
 from tests.clients.test_programs_on_stand_in import REFLECTION, engine  # noqa: F401
 from tests.ledgers import ledger, redis  # noqa: F401
-from tests.server import Rule
+from tests.server import Error, Rule
 
 HOUR = 3600
 
@@ -175,6 +175,20 @@ def test_a_refusal_spends_only_refusals(box, priced):
     assert outcomes(connection, 1, shop.CHEAP) == [0]
     assert outcomes(connection, 2, shop.COSTLY) == [OVER_LIMIT, SPENT]
     assert "3 of 3 refusals" in refusal(connection.cursor(), shop.CHEAP, native=SPENT)
+
+
+def test_results_after_an_error_in_the_batch_are_charged(box, server, priced):
+    server.add(
+        Rule("dbo.fails", run_error=Error(8134, "Divide by zero error encountered.")),
+        Rule("dbo.wordy", columns=["note nvarchar(400)"], rows=[("x" * 398,)] * 2),
+    )
+    statement = box.handle().connect(priced({"per": "run", "tokens": 150})).statement()
+    statement.execute("DELETE dbo.some; SELECT 1 / n FROM dbo.fails; SELECT note FROM dbo.wordy")
+    assert statement.call("SQLMoreResults") == odbc.ERROR
+    statement.ok("SQLMoreResults")
+    assert len(statement.rows()) == 2
+    assert statement.call("SQLMoreResults") == odbc.NO_DATA
+    assert "200 of 150 tokens" in refused(statement, statement.execute(shop.CHEAP), SPENT)
 
 
 def test_a_transaction_can_end_when_the_budget_is_spent(box, server, priced):
