@@ -159,16 +159,17 @@ SQLRETURN Statement::more_results() {
 // Fetches the rest of the current result into nothing.
 SQLRETURN Statement::skip_rows() {
   if (!has_open_cursor()) return SQL_NO_DATA;
-  const auto set = api->wide() ? api->SQLSetStmtAttrW : api->SQLSetStmtAttr;
+  const auto bind_rows_to = [&](SQLHDESC descriptor) {
+    api->set_statement_attribute(target, SQL_ATTR_APP_ROW_DESC, descriptor);
+  };
   // The application's buffers may be gone by now.
   std::optional<target::Handle> no_columns;
   if (!rows_->bindings.records.empty()) {
     no_columns.emplace(*api, SQL_HANDLE_DESC, connection.target);
-    set(target, SQL_ATTR_APP_ROW_DESC, no_columns->get(), 0);
+    bind_rows_to(no_columns->get());
   }
   const ScopeExit restore([&] {
-    if (no_columns)
-      set(target, SQL_ATTR_APP_ROW_DESC, rows_ == &own_rows_ ? nullptr : rows_->target, 0);
+    if (no_columns) bind_rows_to(rows_ == &own_rows_ ? nullptr : rows_->target);
   });
   SQLRETURN result = SQL_SUCCESS;
   while (SQL_SUCCEEDED(result)) result = plain_fetch([&] { return api->SQLFetch(target); });

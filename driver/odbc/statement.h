@@ -52,7 +52,10 @@ class Statement : public Handle {
   // Fetching is the hot path: no lock, no clock, no allocation.
   template <class Call>
   SQLRETURN fetch(Call call, const SQLULEN* counter = nullptr) {
-    return run_.meter.is_on() ? metered_fetch(call, counter) : plain_fetch(call);
+    const bool metered = run_.meter.is_on();
+    if (metered && counter == nullptr && rows_->bindings.array_size > 1) counter = block_counter();
+    const SQLRETURN result = plain_fetch(call);
+    return metered ? meter_rows(result, counter) : result;
   }
   SQLRETURN get_data(SQLUSMALLINT column, SQLSMALLINT c_type, SQLPOINTER data, SQLLEN capacity,
                      SQLLEN* length) {
@@ -115,7 +118,7 @@ class Statement : public Handle {
   bool has_open_cursor() const;
   bool target_kept_statement(SQLRETURN result);
   void cursor_closed();
-  SQLRETURN metered_fetch(Forward forward, const SQLULEN* counter);
+  SQLRETURN meter_rows(SQLRETURN result, const SQLULEN* counter);
   const SQLULEN* block_counter();
   void meter_result(SQLRETURN result);
   SQLRETURN meter_value(SQLRETURN result, SQLSMALLINT c_type, SQLPOINTER data, SQLLEN capacity,

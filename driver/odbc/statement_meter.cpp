@@ -85,19 +85,15 @@ void Statement::meter_result(SQLRETURN result) {
 
 // Where the driver will say how many rows a block holds.
 const SQLULEN* Statement::block_counter() {
-  const SQLULEN* counter = nullptr;
-  (api->wide() ? api->SQLGetStmtAttrW : api->SQLGetStmtAttr)(target, SQL_ATTR_ROWS_FETCHED_PTR,
-                                                             &counter, 0, nullptr);
-  if (counter != nullptr) return counter;
-  (api->wide() ? api->SQLSetStmtAttrW : api->SQLSetStmtAttr)(target, SQL_ATTR_ROWS_FETCHED_PTR,
-                                                             &rows_in_block_, 0);
-  return &rows_in_block_;
+  if (polling_) return counter_;
+  counter_ = nullptr;
+  api->get_statement_attribute(target, SQL_ATTR_ROWS_FETCHED_PTR, &counter_);
+  if (counter_ != nullptr) return counter_;
+  api->set_statement_attribute(target, SQL_ATTR_ROWS_FETCHED_PTR, &rows_in_block_);
+  return counter_ = &rows_in_block_;
 }
 
-SQLRETURN Statement::metered_fetch(Forward forward, const SQLULEN* counter) {
-  if (counter == nullptr && rows_->bindings.array_size > 1)
-    counter = polling_ ? counter_ : counter_ = block_counter();
-  const SQLRETURN result = plain_fetch(std::cref(forward));
+SQLRETURN Statement::meter_rows(SQLRETURN result, const SQLULEN* counter) {
   if (SQL_SUCCEEDED(result)) {
     // A block that crosses the cap is withheld whole: a short one would look like the last.
     const std::size_t rows = counter != nullptr ? *counter : 1;

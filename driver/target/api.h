@@ -29,6 +29,14 @@ struct Api {
   decltype(&::SQLError) SQLError = nullptr;
 
   bool wide() const { return SQLExecDirectW != nullptr; }
+
+  // For attributes that are not text, through whichever form the driver has.
+  void set_statement_attribute(SQLHSTMT statement, SQLINTEGER id, SQLPOINTER value) const {
+    (wide() ? SQLSetStmtAttrW : SQLSetStmtAttr)(statement, id, value, 0);
+  }
+  void get_statement_attribute(SQLHSTMT statement, SQLINTEGER id, SQLPOINTER value) const {
+    (wide() ? SQLGetStmtAttrW : SQLGetStmtAttr)(statement, id, value, 0, nullptr);
+  }
 };
 
 // The text in an application's argument, as UTF-8. `length` is in characters, or SQL_NTS.

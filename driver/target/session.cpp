@@ -47,8 +47,8 @@ class Query {
   Query(const Api& api, SQLHDBC connection)
       : api_(api), statement_(api, SQL_HANDLE_STMT, connection) {
     // The caller's connection may hand this down.
-    (api.wide() ? api.SQLSetStmtAttrW : api.SQLSetStmtAttr)(statement_.get(), SQL_ATTR_ASYNC_ENABLE,
-                                                            as_pointer(SQL_ASYNC_ENABLE_OFF), 0);
+    api.set_statement_attribute(statement_.get(), SQL_ATTR_ASYNC_ENABLE,
+                                as_pointer(SQL_ASYNC_ENABLE_OFF));
   }
 
   void cancel() const { api_.SQLCancel(statement_.get()); }

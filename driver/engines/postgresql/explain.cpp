@@ -238,9 +238,10 @@ class Reader {
   }
 
   void read_conditions() {
-    const auto columns_cast = columns_cast_in(statement_);
+    const sql::Tokens tokens = lex(statement_).tokens;
+    const auto columns_cast = columns_cast_in(tokens);
     const Scope scope{scope_tables_, columns_cast};
-    const bool star = selects_star(lex(statement_).tokens);
+    const bool star = selects_star(tokens);
     for (std::size_t i = 0; i < plan_.nodes.size(); ++i) {
       Node& node = plan_.nodes[i];
       const auto read = [&](std::initializer_list<const char*> names, plan::Expression& terms) {

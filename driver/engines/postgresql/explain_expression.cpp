@@ -172,8 +172,7 @@ void read_expression(std::string_view text, const Scope& scope, const std::strin
   if (!text.empty()) Parser(text, scope, own_alias, terms).run();
 }
 
-std::set<std::string> columns_cast_in(std::string_view statement) {
-  const sql::Tokens tokens = lex(statement).tokens;
+std::set<std::string> columns_cast_in(const sql::Tokens& tokens) {
   std::set<std::string> columns;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (!tokens.is_name(i)) continue;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "plan/expression.h"
+#include "sql/tokens.h"
 
 namespace costfence::engines::postgresql {
 
@@ -22,6 +23,6 @@ void read_expression(std::string_view text, const Scope& scope, const std::strin
                      plan::Expression& terms);
 
 // The columns that a statement casts by name.
-std::set<std::string> columns_cast_in(std::string_view statement);
+std::set<std::string> columns_cast_in(const sql::Tokens& tokens);
 
 }  // namespace costfence::engines::postgresql

@@ -8,24 +8,13 @@
 #include "engines/common_advice.h"
 #include "engines/shape.h"
 #include "engines/sqlserver/calls.h"
+#include "engines/sqlserver/dynamic_sql.h"
 #include "engines/sqlserver/edits.h"
 #include "engines/sqlserver/statements.h"
 #include "engines/sqlserver/unpriced.h"
 
 namespace costfence::engines::sqlserver {
 namespace {
-
-// SQLAlchemy sends this as it first connects, and hides any error. The function is the system's,
-// which a plan need not show, as it is named without its schema.
-bool is_probe_for_comments(const sql::Tokens& tokens, sql::Range statement) {
-  const std::size_t at = statement.begin;
-  if (!tokens.is(at, "SELECT") || tokens.text(at + 1) != "1" || !tokens.is(at + 2, "FROM") ||
-      !tokens.is(at + 3, "FN_LISTEXTENDEDPROPERTY") || !tokens.is(at + 4, '('))
-    return false;
-  std::size_t i = at + 5;
-  while (tokens.is(i, "DEFAULT") || tokens.is(i, ',')) ++i;
-  return tokens.is(i, ')') && i + 1 == statement.end;
-}
 
 using sql::Kind;
 using sql::Range;
@@ -34,6 +23,18 @@ constexpr std::size_t max_dynamic_depth = 8;
 constexpr std::size_t max_pieces = 256;
 
 bool is_temporary(std::string_view name) { return name.starts_with('#'); }
+
+// SQLAlchemy sends this as it first connects, and hides any error. The function is the system's,
+// which a plan need not show, as it is named without its schema.
+bool is_probe_for_comments(const sql::Tokens& tokens, Range statement) {
+  const std::size_t at = statement.begin;
+  if (!tokens.is(at, "SELECT") || tokens.text(at + 1) != "1" || !tokens.is(at + 2, "FROM") ||
+      !tokens.is(at + 3, "FN_LISTEXTENDEDPROPERTY") || !tokens.is(at + 4, '('))
+    return false;
+  std::size_t i = at + 5;
+  while (tokens.is(i, "DEFAULT") || tokens.is(i, ',')) ++i;
+  return tokens.is(i, ')') && i + 1 == statement.end;
+}
 
 // Goes through the statements in the order in which they would run, dynamic SQL included.
 class Reader {

@@ -1,7 +1,6 @@
-// Procedure calls and dynamic SQL, in all their spellings.
+// Procedure calls, in all their spellings.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,27 +25,12 @@ struct Call {
   bool is_among(std::span<const std::string> procedures) const;
 };
 
+// Whether an argument has the form @name = value, and its value either way.
+bool is_named(const sql::Tokens& tokens, sql::Range argument);
+sql::Range value_of(const sql::Tokens& tokens, sql::Range argument);
+
 // Reads EXEC p, {call p} or, at the start of a batch, a bare p. Adds the edits that turn the
 // latter two into the first.
 Call read_call(Piece& piece, sql::Range statement);
-
-// A parameter of sp_executesql.
-struct DynamicParameter {
-  std::string name;
-  std::string type;
-  std::optional<std::string> literal;
-};
-
-struct DynamicSql {
-  std::string text;
-  std::vector<DynamicParameter> parameters;
-};
-
-// What EXEC('...') or sp_executesql will run, unless only the server can know.
-std::optional<DynamicSql> read_dynamic_sql(const sql::Tokens& tokens, const Call& call);
-
-// Declares the parameters in the piece that holds their text, and spells out the value of each
-// that keeps it, so that the estimate rests on that value.
-void supply_parameters(Piece& piece, const std::vector<DynamicParameter>& parameters);
 
 }  // namespace costfence::engines::sqlserver
