@@ -42,8 +42,7 @@ def log_in(request: bytes, state: State, reply: Reply) -> None:
     connection, options = state.connection, state.server.options
     connection.login = from_utf16(field(request, 40))
     connection.application = from_utf16(field(request, 48))
-    connection.packet_size = struct.unpack_from("<I", request, 8)[0] or 4096
-    connection.read_only = bool(request[26] & 0x20)
+    packet_size = struct.unpack_from("<I", request, 8)[0] or 4096
     connection.access_token = access_token(request)
     state.database = from_utf16(field(request, 68)) or state.database
 
@@ -60,5 +59,5 @@ def log_in(request: bytes, state: State, reply: Reply) -> None:
     reply.token(0xAD, b"\x01\x74\0\0\x04" + short_text("Microsoft SQL Server") + VERSION)
     if connection.access_token is not None:
         reply.raw(struct.pack("<BBIB", 0xAE, FEDERATED_AUTHENTICATION, 0, 0xFF))
-    reply.change(4, str(connection.packet_size), "4096")
-    reply.channel.packet_size = connection.packet_size
+    reply.change(4, str(packet_size), "4096")
+    reply.channel.packet_size = packet_size

@@ -20,7 +20,6 @@ class Event:
     text: str
     parameters: tuple[object, ...]
     database: str
-    settings: dict[str, str]
 
 
 @dataclass
@@ -28,8 +27,6 @@ class Connection:
     id: int
     login: str = ""
     application: str = ""
-    packet_size: int = 4096
-    read_only: bool = False
     access_token: str | None = None
     round_trips: int = 0
     used_showplan: bool = False

@@ -33,7 +33,6 @@ class Rule:
     table: str | None = None  # by default, the first that the statement names
     schema: str = "dbo"
     key: str | None = None  # the column that a seek compares for equality
-    table_rows: float = 100_000
     full_cost: float = 1000  # of the scan under a "top" shape, were it read to its end
     plan_xml: str | None = None  # the whole batch's reply
     plan_error: Error | None = None

@@ -10,6 +10,7 @@ from .tsql import WRITES, Statement
 
 NAMESPACE = "http://schemas.microsoft.com/sqlserver/2004/07/showplan"
 SEEK_COST = 0.0032831
+TABLE_ROWS = 100_000
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 TYPES = {
     "BEGIN": "BEGIN TRANSACTION",
@@ -76,17 +77,17 @@ class Operators:
         if shape == "seek":
             return self.read("Clustered Index Seek", cost, 1)
         if shape == "scan":
-            return self.read("Clustered Index Scan", cost, rule.table_rows)
+            return self.read("Clustered Index Scan", cost, TABLE_ROWS)
         if shape == "aggregate":
-            scan = self.read("Clustered Index Scan", cost * 0.9, rule.table_rows)
+            scan = self.read("Clustered Index Scan", cost * 0.9, TABLE_ROWS)
             body = element("StreamAggregate", scan)
             return self.operator("Stream Aggregate", "Aggregate", cost, cost * 0.1, 1, body)
         if shape == "cross_join":
             sides = self.read("Clustered Index Scan", cost * 0.1, 4, table=-1)
-            sides += self.read("Clustered Index Scan", cost * 0.6, rule.table_rows)
+            sides += self.read("Clustered Index Scan", cost * 0.6, TABLE_ROWS)
             body = element("Warnings", NoJoinPredicate=1)
             body += element("NestedLoops", sides, Optimized=0)
-            rows = 4 * rule.table_rows
+            rows = 4 * TABLE_ROWS
             return self.operator("Nested Loops", "Inner Join", cost, cost * 0.3, rows, body)
         # Under a row goal only the subtree cost is scaled down, not the scan's own I/O and CPU.
         scan = self.read(
@@ -95,7 +96,7 @@ class Operators:
             10,
             own=rule.full_cost,
             filtered=shape == "top_filtered",
-            EstimateRowsWithoutRowGoal=rule.table_rows,
+            EstimateRowsWithoutRowGoal=TABLE_ROWS,
         )
         count = element("ScalarOperator", element("Const", ConstValue="(10)"), ScalarString="(10)")
         body = element("Top", element("TopExpression", count) + scan, RowCount=0, IsPercent=0)
@@ -129,7 +130,7 @@ class Operators:
             test = element("ScalarOperator", element("Const", ConstValue="(1)"), ScalarString="(1)")
             body += element("Predicate", test)
         body = element("IndexScan", body, Ordered=int(name.endswith("Seek")))
-        extra["TableCardinality"] = self.rule.table_rows
+        extra["TableCardinality"] = TABLE_ROWS
         return self.operator(name, name, cost, cost if own is None else own, rows, body, **extra)
 
     def operator(

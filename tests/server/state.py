@@ -83,17 +83,12 @@ class State:
             name, _, value = rule.setting.upper().rpartition(" ")
             if self.settings.get(name) != value:
                 return False
-        return rule.database in (None, self.database) and rule.login in (
-            None,
-            self.connection.login,
-        )
+        login = self.connection.login
+        return rule.database in (None, self.database) and rule.login in (None, login)
 
     def note(self, kind: Kind, text: str = "", parameters: Sequence[object] = ()) -> None:
         if self.server.options.recording:
-            settings = self.settings.copy()
-            event = Event(
-                kind, self.connection.id, text, tuple(parameters), self.database, settings
-            )
+            event = Event(kind, self.connection.id, text, tuple(parameters), self.database)
             self.server.record.events.append(event)
 
     def release_locks(self) -> None:

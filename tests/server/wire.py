@@ -4,7 +4,6 @@ import select
 import socket
 import struct
 import time
-from typing import Any
 
 BATCH, RPC, REPLY, ATTENTION, TRANSACTION, LOGIN, PRELOGIN = 1, 3, 4, 6, 14, 16, 18
 LAST_PACKET, IGNORE, RESET_CONNECTION = 0x01, 0x02, 0x08
@@ -36,9 +35,6 @@ class Reader:
 
     def number(self, size: int) -> int:
         return int.from_bytes(self.take(size), "little")
-
-    def unpack(self, layout: str) -> tuple[Any, ...]:
-        return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
     def name(self) -> str:
         return from_utf16(self.take(2 * self.number(1)))
