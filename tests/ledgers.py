@@ -1,11 +1,11 @@
 """The two kinds of ledger, as fixtures: `ledger` is a policy's value for each in turn."""
 
 import os
-import socket
 import subprocess
-import time
 
 import pytest
+
+from tests.processes import free_port, start_server, stop_server
 
 
 class Redis:
@@ -14,32 +14,18 @@ class Redis:
     def __init__(self, folder, password=None):
         self.folder = folder
         self.password = password
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
 
     def start(self):
         options = {"bind": "127.0.0.1", "port": self.port, "dir": self.folder, "save": ""}
         options["requirepass"] = self.password or ""
         arguments = [word for key, value in options.items() for word in (f"--{key}", str(value))]
-        # A sanitizer's runtime clashes with the server's allocator.
-        environment = {key: value for key, value in os.environ.items() if key != "LD_PRELOAD"}
-        self.process = subprocess.Popen(
-            ["redis-server", *arguments], env=environment, stdout=subprocess.DEVNULL
-        )
-        deadline = time.monotonic() + 20
-        while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                socket.create_connection(("127.0.0.1", self.port)).close()
-                return self
-            except ConnectionRefusedError:
-                time.sleep(0.005)
-        self.stop()
-        raise RuntimeError("redis-server did not start")
+        self.process = start_server(["redis-server", *arguments], self.port)
+        return self
 
     def stop(self):
-        self.process.kill()
-        self.process.wait()
+        stop_server(self.process)
 
     def command(self, *words, database=0):
         """The lines of the reply."""

@@ -78,7 +78,7 @@ class Budgeted:
 
 
 @pytest.fixture
-def lite(ini_folder, tmp_path, monkeypatch):
+def lite(tmp_path, monkeypatch):
     monkeypatch.setenv("COSTFENCE_POLICY_FILE", str(tmp_path / "policy.yaml"))
     with ExitStack() as cleanup:
         yield Budgeted(tmp_path, cleanup)

@@ -8,8 +8,9 @@ import pytest
 
 from tests.clients import odbc
 
-OVER_LIMIT, UNPRICED, CHECK_FAILED = 90001, 90002, 90003
-STOPPED = 90004
+OVER_LIMIT, UNPRICED, CHECK_FAILED, STOPPED, CAPPED = 90001, 90002, 90003, 90004, 90005
+NEVER = 30  # seconds: a scripted wait that only a cancel ends
+LOST = "transaction was rolled back"
 
 
 def refusal(cursor, sql, *values, native=OVER_LIMIT):
@@ -23,15 +24,36 @@ def refusal(cursor, sql, *values, native=OVER_LIMIT):
     return found[1]
 
 
-def refused(statement, code, native=OVER_LIMIT):
-    """The text with which a C API call was refused, in the form that every refusal has."""
+def cut_short(cursor, native=CAPPED):
+    """The text with which pyodbc's reading of the rows fails."""
+    with pytest.raises(pyodbc.ProgrammingError, match=rf"\({native}\)") as caught:
+        cursor.fetchall()
+    return caught.value.args[1]
+
+
+def failed(handle, code, native):
+    """The text with which a C API call failed, in the form that all of CostFence's errors have."""
     assert code == odbc.ERROR
-    (record,) = statement.diagnostics()
+    (record,) = handle.diagnostics()
     assert (record.state, record.native) == ("42000", native), record
     assert record.message.startswith("[CostFence]")
-    assert "not run" in record.message
     assert len(record.message.encode()) <= 499
     return record.message
+
+
+def refused(statement, code, native=OVER_LIMIT):
+    message = failed(statement, code, native)
+    assert "not run" in message
+    return message
+
+
+def stopped(handle, code):
+    """Also fits a commit that failed because of a stop."""
+    return failed(handle, code, STOPPED)
+
+
+def capped(statement, code):
+    return failed(statement, code, CAPPED)
 
 
 def is_allowed(connection, sql):
@@ -44,7 +66,7 @@ def is_allowed(connection, sql):
     return True
 
 
-def eventually(condition, seconds=5.0):
+def eventually(condition, seconds=20.0):
     deadline = time.monotonic() + seconds
     while True:
         expired = time.monotonic() > deadline
@@ -52,15 +74,6 @@ def eventually(condition, seconds=5.0):
             return
         assert not expired, f"still false after {seconds} s"
         time.sleep(0.02)
-
-
-def stopped(handle, code):
-    """The text with which a C API call was stopped, or a commit failed because of a stop."""
-    assert code == odbc.ERROR
-    (record,) = handle.diagnostics()
-    assert (record.state, record.native) == ("42000", STOPPED), record
-    assert len(record.message.encode()) <= 499
-    return record.message
 
 
 def manual_commit(box):

@@ -2,28 +2,15 @@
 
 import os
 
-import pyodbc
 import pytest
 
-pytest.register_assert_rewrite("tests.clients.checks", "tests.clients.odbc")
-
-from tests.clients import drivers, shop  # noqa: E402
-from tests.clients.sandbox import Sandbox, join_string, parse_string  # noqa: E402
-from tests.server import StandIn  # noqa: E402
+from tests.clients import drivers, shop
+from tests.clients.budgeted import lite  # noqa: F401
+from tests.clients.checks import refusal
+from tests.clients.sandbox import Sandbox, join_string, parse_string
+from tests.server import StandIn
 
 REAL_SERVER = os.environ.get("COSTFENCE_TEST_SQLSERVER")
-pyodbc.pooling = False  # test_pooling.py turns it on, in processes of its own
-
-
-@pytest.fixture(scope="session")
-def ini_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("odbc")
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in drivers.odbc_environment(folder).items():
-            patch.setenv(name, value)
-        for name in ("POLICY_FILE", "POLICY", "AGENT", "RUN", "LOG"):
-            patch.delenv(f"COSTFENCE_{name}", raising=False)
-        yield folder
 
 
 @pytest.fixture(scope="session", params=[drivers.microsoft, drivers.freetds])
@@ -78,6 +65,19 @@ def box(request, driver, ini_folder, tmp_path):
 def microsoft_only(driver):
     if not driver.is_microsoft:
         pytest.skip("FreeTDS 1.3 cannot do this, with or without CostFence")
+
+
+@pytest.fixture
+def whole_refusal(box):
+    return refusal(box.connect().cursor(), shop.COSTLY)
+
+
+@pytest.fixture
+def repeated_refusal(whole_refusal):
+    """What this process is told from then on."""
+    return whole_refusal.replace(
+        ". Cause:", ". It was refused before: resending will not help. Cause:"
+    )
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+BUILD = (ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build")).resolve()
+PLANS = ROOT.parent / "shared" / "showplans"  # from real SQL Servers; may be absent
 Sections = Mapping[str, Mapping[str, object]]
 
 
@@ -29,7 +31,7 @@ class Driver:
 
 
 def shim(file_name: str) -> Path:
-    return (ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build") / "odbc" / file_name).resolve()
+    return BUILD / "odbc" / file_name
 
 
 def microsoft() -> Driver:
@@ -42,13 +44,13 @@ def microsoft() -> Driver:
     for folder in folders:
         for library in sorted(folder.glob("libmsodbcsql-18*"), reverse=True):
             return Driver("ODBC Driver 18 for SQL Server", library, shim("libcostfencew.so"))
-    raise FileNotFoundError("no ODBC Driver 18: run pip install -r tests/requirements.txt")
+    raise FileNotFoundError("no ODBC Driver 18: run scripts/setup")
 
 
 def debian_library(file_name: str) -> Path:
     for library in Path("/usr/lib").glob(f"*/odbc/{file_name}"):
         return library
-    raise FileNotFoundError(f"no ODBC driver {file_name}: run scripts/setup")
+    raise FileNotFoundError(f"no ODBC driver {file_name}: run scripts/setup --tests")
 
 
 def freetds() -> Driver:

@@ -1,6 +1,7 @@
 """One test's own DSNs, driver entries and policy file."""
 
 import itertools
+import json
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pyodbc
+import sqlalchemy
 
 from tests.clients import odbc, shop
 from tests.clients.drivers import Driver, write_ini
@@ -51,8 +53,14 @@ class Sandbox:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(self.policy_file)
 
+    def policy(self, **settings: object) -> None:
+        """The defaults: these settings, with the shop's limit. None leaves a key out."""
+        settings = {"max_cost": shop.LIMIT, **settings}
+        defaults = {key: value for key, value in settings.items() if value is not None}
+        self.write_policy(json.dumps({"defaults": defaults}))
+
     def limit(self, max_cost: float, cache_seconds: float = 0) -> None:
-        self.write_policy(f"defaults:\n  max_cost: {max_cost}\n  cache_seconds: {cache_seconds}\n")
+        self.policy(max_cost=max_cost, cache_seconds=cache_seconds)
 
     def add_twin(self, **keys: object) -> str:
         """A CostFence entry in odbcinst.ini."""
@@ -90,6 +98,12 @@ class Sandbox:
         connection = pyodbc.connect(string or self.guarded, autocommit=autocommit)
         self.cleanup.callback(lambda: connection.closed or connection.close())
         return connection
+
+    def engine(self, string: str | None = None, **options: object) -> sqlalchemy.Engine:
+        url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": string or self.guarded})
+        engine = sqlalchemy.create_engine(url, **options)
+        self.cleanup.callback(engine.dispose)
+        return engine
 
     def handle(self, version: int = 380) -> odbc.Connection:
         """A C API connection that is not yet connected."""

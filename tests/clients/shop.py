@@ -8,6 +8,7 @@ BY_ID = "SELECT id FROM dbo.orders WHERE id = ?"
 FIRST_FOUR = "SELECT id FROM dbo.orders WHERE id <= 4 ORDER BY id"
 ACCOUNTS = "SELECT id, name FROM dbo.accounts ORDER BY id"
 TOUCH = "UPDATE dbo.accounts SET name = name WHERE id = ?"
+WRITE = TOUCH.replace("?", "1")
 COSTLY = "SELECT MAX(a.amount - b.amount) FROM dbo.orders a, dbo.orders b WHERE a.amount < b.amount"
 NO_SUCH_TABLE = "SELECT id FROM dbo.nowhere"
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -13,8 +12,8 @@ import pyodbc
 import pytest
 
 from tests.clients import odbc, shop
-from tests.clients.checks import eventually, refusal, refused
-from tests.server import Rule
+from tests.clients.checks import NEVER, STOPPED, UNPRICED, eventually, refusal, refused
+from tests.server import Error, Rule
 
 WRITER = """
 import sys, pyodbc
@@ -30,9 +29,7 @@ class Log:
         self.policy()
 
     def policy(self, **settings):
-        defaults = {"max_cost": shop.LIMIT, "audit": str(self.path), **settings}
-        defaults = {key: value for key, value in defaults.items() if value is not None}
-        self.box.write_policy(json.dumps({"defaults": defaults}))
+        self.box.policy(**{"audit": str(self.path), **settings})
 
     def events(self, kind=None):
         lines = [line for path in self.files() for line in path.read_text().splitlines()]
@@ -71,7 +68,7 @@ def test_a_statement_is_checked_and_then_done(box, log):
 def test_refusals_and_errors_have_no_done_event(box, log):
     cursor = box.connect().cursor()
     refusal(cursor, shop.COSTLY)
-    refusal(cursor, "WAITFOR DELAY '01:00'", native=90002)
+    refusal(cursor, "WAITFOR DELAY '01:00'", native=UNPRICED)
     with pytest.raises(pyodbc.ProgrammingError):
         cursor.execute(shop.NO_SUCH_TABLE)
     statement = box.statement()
@@ -88,13 +85,13 @@ def test_refusals_and_errors_have_no_done_event(box, log):
 
 def test_each_way_of_ending(box, server, log):
     log.policy(max_seconds=0.3)
-    server.add(Rule("UPDATE", row_count=12), Rule("dbo.slow", delay=30))
-    server.add(Rule("dbo.broken", run_error=shop.Error(8134, "Divide by zero error encountered.")))
+    server.add(Rule("UPDATE", row_count=12), Rule("dbo.slow", delay=NEVER))
+    server.add(Rule("dbo.broken", run_error=Error(8134, "Divide by zero error encountered.")))
     cursor = box.connect().cursor()
     cursor.execute("UPDATE dbo.orders SET amount = 0 WHERE id = 1")
     with pytest.raises(pyodbc.Error, match="Divide"):
         cursor.execute("SELECT a FROM dbo.broken")
-    refusal(cursor, "SELECT a FROM dbo.slow", native=90004)
+    refusal(cursor, "SELECT a FROM dbo.slow", native=STOPPED)
     cursor.execute(shop.FIRST_FOUR).fetchone()
     cursor.execute(f"{shop.FIRST_FOUR}; {shop.CHEAP}").fetchall()
     assert cursor.nextset()
@@ -175,7 +172,7 @@ def test_eight_processes_one_killed_while_the_file_rotates(box, log):
         writers = [start(n, 100) for n in range(7)]
         eventually(lambda: len(log.files()) > 2, seconds=30)
     finally:
-        victim.send_signal(signal.SIGKILL)
+        victim.kill()
         victim.wait()
     assert [writer.wait() for writer in writers] == [0] * 7
     box.connect().execute("SELECT 2")

@@ -8,47 +8,28 @@ import pytest
 import sqlalchemy
 
 from tests.clients import odbc, shop
-from tests.clients.checks import STOPPED, eventually
+from tests.clients.checks import CAPPED, NEVER, STOPPED, capped, cut_short, eventually
 from tests.clients.odbc import NTS
+from tests.clients.shop import WRITE
 from tests.server import Error, Rule
 
-CAPPED = 90005
 ATTR_ROW_BIND_TYPE, ROWSET_SIZE, FETCH_NEXT = 5, 9, 1
 FOUR, FIVE = shop.FIRST_FOUR, "SELECT id FROM dbo.five"
 LONG, ENDLESS = "SELECT id FROM dbo.long", "SELECT id FROM dbo.endless"
-WRITE = "UPDATE dbo.accounts SET name = name WHERE id = 1"
 NOTE = "SELECT note FROM dbo.notes"
 ID, FIVE_ROWS = ["id int"], [(n,) for n in range(1, 6)]
 
 
-def policy(box, **keys):
-    box.write_policy(json.dumps({"defaults": {"max_cost": shop.LIMIT, **keys}}))
-
-
 @pytest.fixture(autouse=True)
 def tables(box, server):
-    policy(box, max_rows=4)
+    box.policy(max_rows=4)
     server.add(
         Rule(r"dbo\.five", columns=ID, rows=FIVE_ROWS),
-        # The pause leaves time for a cancel to arrive.
+        # The pause leaves time for a cancel to arrive, where a test expects none.
         Rule(r"dbo\.long", columns=ID, rows=[(1,)] * 3000, stall=0.3),
         Rule(r"dbo\.endless", columns=ID, rows=[(1,)], endless=True),
         Rule(r"dbo\.fails", run_error=Error(2627, "Violation of PRIMARY KEY constraint.", 14)),
     )
-
-
-def capped(statement, code):
-    assert code == odbc.ERROR
-    (record,) = statement.diagnostics()
-    assert (record.state, record.native) == ("42000", CAPPED), record
-    assert len(record.message.encode()) <= 499
-    return record.message
-
-
-def cut_short(cursor, native=CAPPED):
-    with pytest.raises(pyodbc.ProgrammingError, match=rf"\({native}\)") as caught:
-        cursor.fetchall()
-    return caught.value.args[1]
 
 
 def fetch_four(statement):
@@ -80,6 +61,7 @@ def test_rows_that_are_never_asked_for_are_no_error(box):
 
 @pytest.mark.parametrize("sql", [LONG, ENDLESS])
 def test_a_lone_query_is_cancelled(box, server, sql):
+    server.add(Rule(r"dbo\.long", columns=ID, rows=[(1,)] * 3000, stall=NEVER))
     connection = box.connect()
     assert "writes" not in cut_short(connection.execute(sql))
     eventually(lambda: server.record().find("cancelled"))
@@ -122,7 +104,7 @@ def test_a_write_with_output_is_drained(box, server):
 
 
 def test_draining_ends_at_the_deadline(box, server):
-    policy(box, max_rows=4, max_seconds=0.3)
+    box.policy(max_rows=4, max_seconds=0.3)
     cursor = box.connect().execute(f"{ENDLESS}; {WRITE}")
     assert "check before retrying" in cut_short(cursor, STOPPED)
     assert cursor.execute(shop.CHEAP).fetchval() == 7
@@ -174,7 +156,7 @@ def test_bound_columns_and_a_prepared_statement(box):
 @pytest.mark.parametrize("way", ["by column", "by row", "scroll", "extended"])
 @pytest.mark.parametrize("cap", [{"max_rows": 4}, {"max_result_tokens": 6}], ids=["rows", "tokens"])
 def test_block_cursors(box, way, cap):
-    policy(box, **cap)
+    box.policy(**cap)
     statement, values = box.statement(), (c_int * 6)()
     statement.ok("SQLBindCol", 1, odbc.C_SLONG, values, 4, None)
     size = ROWSET_SIZE if way == "extended" else odbc.ATTR_ROW_ARRAY_SIZE
@@ -209,7 +191,7 @@ def test_block_cursors(box, way, cap):
 @pytest.mark.parametrize("c_type", [odbc.CHAR, odbc.WCHAR])
 @pytest.mark.parametrize(("length", "last"), [(398, odbc.SUCCESS), (399, odbc.ERROR)])
 def test_a_value_in_pieces_counts_once(box, server, c_type, length, last):
-    policy(box, max_result_tokens=100)
+    box.policy(max_result_tokens=100)
     server.add(Rule(NOTE, columns=["note nvarchar(max)"], rows=[("x" * length,)]))
     statement, piece = box.statement(), create_string_buffer(64)
     statement.ok("SQLExecDirectW", NOTE, NTS)
@@ -224,7 +206,7 @@ def test_a_value_in_pieces_counts_once(box, server, c_type, length, last):
 
 @pytest.mark.parametrize("text", ["x" * 18, "é" * 9, "東" * 6, "🙂🙂🙂🙂xx"])
 def test_wide_text_weighs_its_utf8(box, server, text):
-    policy(box, max_result_tokens=5)
+    box.policy(max_result_tokens=5)
     statement, buffer = box.statement(), create_string_buffer(400)
     statement.ok("SQLBindCol", 1, odbc.WCHAR, buffer, 400, None)
     for value, code in ((text, odbc.SUCCESS), (text + "x", odbc.ERROR)):
@@ -241,26 +223,23 @@ def test_the_catalog_is_free_of_rows_but_not_of_tokens(box, server):
         Rule(r"sys\.tables|INFORMATION_SCHEMA", schema="sys", table="sysschobjs", **listing),
         Rule(r"sp_tables", columns=[f"{c} nvarchar(9)" for c in "abc"], rows=[("x",) * 3] * 9),
     )
-    url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": box.guarded})
-    engine = sqlalchemy.create_engine(url)
-    box.cleanup.callback(engine.dispose)
-    assert sqlalchemy.inspect(engine).get_table_names() == names
+    assert sqlalchemy.inspect(box.engine()).get_table_names() == names
     reads = (lambda c: c.tables(), lambda c: c.execute("SELECT name FROM sys.tables"))
     for read in reads:
         assert len(read(box.connect().cursor()).fetchall()) == 9
-    policy(box, max_result_tokens=10)
+    box.policy(max_result_tokens=10)
     for read in reads:
         assert "10 tokens" in cut_short(read(box.connect().cursor()))
 
 
 def test_observe_mode_never_caps(box):
-    policy(box, mode="observe", max_rows=1, max_result_tokens=1)
+    box.policy(mode="observe", max_rows=1, max_result_tokens=1)
     assert len(box.connect().execute(FIVE).fetchall()) == 5
 
 
 def test_the_audit_says_capped(box):
     log = box.folder / "audit.jsonl"
-    policy(box, max_rows=4, audit=str(log))
+    box.policy(max_rows=4, audit=str(log))
     cursor = box.connect().cursor()
     cursor.execute(FOUR).fetchall()
     for sql in (FIVE, f"{FIVE}; {FIVE}"):

@@ -5,18 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.clients import odbc, shop
-from tests.clients.checks import CHECK_FAILED, eventually, manual_commit, refused, stopped
+from tests.clients.checks import (
+    CHECK_FAILED,
+    LOST,
+    NEVER,
+    eventually,
+    manual_commit,
+    refused,
+    stopped,
+)
 from tests.clients.odbc import COMMIT, NTS
 from tests.server import Error, Rule
 
-NEVER = 20  # seconds: a wait that only a cancel ends
-LOST = "transaction was rolled back"
 # The first is priced on a side connection, the second on the caller's.
 TABLES = ["dbo.stuck", "#stuck"]
-
-
-def impatient(box):
-    box.write_policy(f"defaults:\n  max_cost: {shop.LIMIT}\n  pricing_seconds: 0.5\n")
 
 
 def with_temp_table(statement):
@@ -84,7 +86,7 @@ def test_every_caller_hears_that_no_login_is_allowed(box, server):
 
 
 def test_a_stalled_second_login(box, server):
-    impatient(box)
+    box.policy(pricing_seconds=0.5)
     statement = box.statement()
     server.configure(latency=2)
     assert "within 0.5 s" in failed_check(statement, "SELECT id FROM dbo.stuck")
@@ -94,7 +96,7 @@ def test_a_stalled_second_login(box, server):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_a_stalled_plan(box, server, table):
-    impatient(box)
+    box.policy(pricing_seconds=0.5)
     server.add(Rule("^SELECT id FROM .*stuck", plan_delay=NEVER))
     statement = with_temp_table(box.statement())
     assert "within 0.5 s" in failed_check(statement, f"SELECT id FROM {table}")
@@ -160,7 +162,7 @@ def test_cancel_interrupts_pricing(box, server, function, table):
 def test_a_stalled_plan_never_costs_a_transaction_silently(
     box, server, function, table, xact_abort, lost
 ):
-    impatient(box)
+    box.policy(pricing_seconds=0.5)
     server.add(Rule("^SELECT id FROM .*stuck", plan_delay=NEVER))
     connection, statement = manual_commit(box)
     statement.execute(f"SET XACT_ABORT {xact_abort}")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_int, c_short, c_ssize_t, create_string_buffer
 
 from tests.clients import odbc, shop
-from tests.clients.checks import eventually
+from tests.clients.checks import NEVER, eventually
 from tests.clients.odbc import ERROR, NTS
 from tests.server import Rule
 
@@ -16,7 +16,7 @@ def test_transactions(compare):
         statement = connection.statement()
         connection.ok("SQLSetConnectAttrW", odbc.ATTR_AUTOCOMMIT, 0, 0)
         for ending in (odbc.COMMIT, odbc.ROLLBACK):
-            statement.ok("SQLExecDirectW", shop.TOUCH.replace("?", "1"), NTS)
+            statement.ok("SQLExecDirectW", shop.WRITE, NTS)
             assert statement.query("SELECT @@TRANCOUNT") == [("1",)]
             assert connection.end_transaction(ending) == odbc.SUCCESS
         statement.ok("SQLExecDirectW", shop.TOUCH.replace("?", "2"), NTS)
@@ -101,7 +101,7 @@ def test_reset_of_a_pooled_connection(compare, server, microsoft_only):
 
 
 def test_cancel_from_another_thread(compare, server):
-    server.add(Rule("sleepy", delay=30))
+    server.add(Rule("sleepy", delay=NEVER))
 
     def scenario(connection):
         statement, earlier = connection.statement(), len(server.record().ran("sleepy"))

@@ -104,8 +104,7 @@ def test_block_fetch(compare):
 def test_multiple_results(compare):
     def scenario(connection):
         statement = connection.statement()
-        touch = shop.TOUCH.replace("?", "1")
-        statement.ok("SQLExecDirectW", f"{shop.CHEAP}; {touch}; {shop.FIRST_FOUR}", NTS)
+        statement.ok("SQLExecDirectW", f"{shop.CHEAP}; {shop.WRITE}; {shop.FIRST_FOUR}", NTS)
         assert statement.rows() == [("7",)]
         statement.ok("SQLMoreResults")
         assert statement.row_count() == 1

@@ -120,7 +120,7 @@ def test_the_transaction_survives_a_refusal(box):
 
 def test_a_refusal_sends_nothing_on_the_callers_connection(box, server):
     connection = box.connect(autocommit=False)
-    connection.execute(shop.TOUCH.replace("?", "1"))
+    connection.execute(shop.WRITE)
     cursor, before = connection.cursor(), server.record()
     (write,) = before.ran("UPDATE")
     refusal(cursor, shop.COSTLY)

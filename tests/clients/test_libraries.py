@@ -1,7 +1,6 @@
 """The three libraries: what they export, and which target each one fits."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -47,10 +46,8 @@ def test_a_library_that_does_not_fit_names_the_right_one(box):
 
 
 def test_an_ansi_target_is_told_of_the_ansi_library(box):
-    for sqlite in Path("/usr/lib").glob("*/odbc/libsqlite3odbc.so"):
-        assert ANSI in box.connect_error(box.by_driver(box.add_twin(Target=sqlite)))
-        return
-    pytest.skip("the SQLite ODBC driver is not installed")
+    sqlite = drivers.debian_library("libsqlite3odbc.so")
+    assert ANSI in box.connect_error(box.by_driver(box.add_twin(Target=sqlite)))
 
 
 @pytest.mark.parametrize("target", ["No Such Driver", "/no/such/library.so"])

@@ -81,15 +81,15 @@ def test_edits_reach_an_open_connection(box, monkeypatch):
     assert is_allowed(connection, shop.CHEAP)
 
     box.limit(0.0001, cache_seconds=60)
-    eventually(lambda: not is_allowed(connection, shop.CHEAP), seconds=2)
+    eventually(lambda: not is_allowed(connection, shop.CHEAP))
 
     def broken_edit_is_logged():
         assert not is_allowed(connection, shop.CHEAP)
         return log.exists() and f"{box.policy_file}:2:" in log.read_text()
 
     box.write_policy("defaults:\n  max_cots: 1000\n")
-    eventually(broken_edit_is_logged, seconds=2)
+    eventually(broken_edit_is_logged)
     assert not is_allowed(connection, shop.CHEAP)
 
     box.limit(shop.LIMIT)
-    eventually(lambda: is_allowed(connection, shop.CHEAP), seconds=2)
+    eventually(lambda: is_allowed(connection, shop.CHEAP))

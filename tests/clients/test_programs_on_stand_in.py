@@ -11,7 +11,7 @@ from langchain_community.tools.sql_database.tool import QuerySQLDatabaseTool
 from langchain_community.utilities import SQLDatabase
 
 from tests.clients import shop
-from tests.clients.checks import OVER_LIMIT, refusal
+from tests.clients.checks import OVER_LIMIT
 from tests.programs import run
 from tests.programs.values import EVERY_SIZE, EVERY_TYPE, LONG_BYTES, LONG_SIZES, LONG_TEXT
 from tests.server import Rule
@@ -62,27 +62,9 @@ def same(box, server):
 
 
 @pytest.fixture
-def whole_refusal(box):
-    return refusal(box.connect().cursor(), shop.COSTLY)
-
-
-@pytest.fixture
-def repeated_refusal(box, whole_refusal):
-    """What this process is told from then on."""
-    return refusal(box.connect().cursor(), shop.COSTLY)
-
-
-@pytest.fixture
 def engine(box, server):
     server.add(*REFLECTION)
-
-    def create(string, **options):
-        url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": string})
-        created = sqlalchemy.create_engine(url, **options)
-        box.cleanup.callback(created.dispose)
-        return created
-
-    return create
+    return box.engine
 
 
 @pytest.mark.parametrize("fast", [False, True], ids=["executemany", "fast_executemany"])
@@ -103,6 +85,15 @@ def test_pyodbc_writes_every_type_and_long_values(request, box, server, same, fa
     same(program)
     written = [event.parameters[-2:] for event in server.record().ran("^INSERT INTO dbo.notes")]
     assert written == [(LONG_TEXT, LONG_BYTES), (None, None)] * 2
+
+
+def test_pyodbc_reads_the_catalog(box, same):
+    def program(string):
+        cursor = box.connect(string).cursor()
+        calls = (cursor.columns, cursor.tables, cursor.primaryKeys, cursor.statistics)
+        return [[tuple(row) for row in call("orders")] for call in calls]
+
+    assert same(program) == [[("shop", "dbo", "orders")]] * 4
 
 
 def test_sqlalchemy_reflects_columns(same, engine):
@@ -182,8 +173,10 @@ def test_node(box, same, whole_refusal):
     assert after == found
 
 
-def test_isql_prints_the_same(same):
-    assert same(lambda string: run.isql(string, [shop.FIRST_FOUR])).split() == ["1", "2", "3", "4"]
+@pytest.mark.parametrize("flags", [[], ["-e"]], ids=["prepared", "direct"])
+def test_isql_prints_the_same(same, flags):
+    rows = same(lambda string: run.isql(string, [shop.FIRST_FOUR], *flags))
+    assert rows.split() == ["1", "2", "3", "4"]
 
 
 def test_the_mcp_example(box, server, whole_refusal):

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.drivers import ROOT
+from tests.clients.drivers import PLANS
 from tests.server import Rule
 
-PLANS = ROOT.parent / "shared" / "showplans"
 CODECS = {"utf-8": "utf-8", "utf-8-bom": "utf-8-sig", "utf-16le-bom": "utf-16"}
 PROGRAM = """
 import json, locale, sys, pyodbc

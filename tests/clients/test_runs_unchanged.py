@@ -1,7 +1,6 @@
 """Ordinary T-SQL, and what tools send by themselves, reaches the server as it was written."""
 
 from ctypes import c_int
-from pathlib import Path
 
 import pyodbc
 import pytest
@@ -9,6 +8,7 @@ import sqlalchemy
 
 from tests.clients import odbc
 from tests.clients.checks import UNPRICED, refusal, refused
+from tests.clients.drivers import ROOT
 from tests.clients.shop import CHEAP, COSTLY
 from tests.server import Error, Rule
 
@@ -82,9 +82,7 @@ def test_sqlalchemy_connects_and_reflects_however_costly_the_catalog(box, server
         Rule(names, columns=["name nvarchar(128)"], rows=[("orders",)], **catalog),
         Rule(r"FROM \[?(sys|INFORMATION_SCHEMA)\b", **catalog),
     )
-    url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": box.guarded})
-    engine = sqlalchemy.create_engine(url, pool_pre_ping=True)
-    box.cleanup.callback(engine.dispose)
+    engine = box.engine(pool_pre_ping=True)
     inspector = sqlalchemy.inspect(engine)
     assert inspector.get_table_names() == ["orders"]
     assert inspector.has_table("orders")
@@ -114,7 +112,7 @@ def test_a_mistake_gets_the_servers_own_error(box, server, sql, error):
 
 
 def test_allowed_procedures_run_but_vouch_for_nothing_else(box, server):
-    box.write_policy("defaults: {max_cost: 50, allow_procedures: [dbo.report]}")
+    box.policy(allow_procedures=["dbo.report"])
     cursor = box.connect().cursor()
     for sql in ("EXEC report ?", "{call [DBO].[Report](?)}", "report ?"):
         run(cursor, sql, 1)
@@ -125,7 +123,7 @@ def test_allowed_procedures_run_but_vouch_for_nothing_else(box, server):
 
 def test_the_example_for_batch_jobs_runs_what_has_no_price(box, server):
     server.add(Rule("runaway", cost=1e6))
-    box.write_policy((Path(__file__).parents[2] / "config/batch-jobs.yaml").read_bytes())
+    box.write_policy((ROOT / "config/batch-jobs.yaml").read_bytes())
     trusted = box.connect(f"{box.guarded};CostFencePolicy=dbt").cursor()
     index = "CREATE CLUSTERED COLUMNSTORE INDEX i ON dbo.totals"
     refusal(box.connect().cursor(), index, native=UNPRICED)
@@ -160,7 +158,7 @@ def test_an_array_costs_one_set_only_where_each_touches_one_row(box, server, sql
         Rule("items|repeats", cost=20, shape="seek", key="id"),
     )
     statement = box.statement()
-    statement.bind(1, (4, 4), (c_int * 10)(*range(10)))  # SQL_C_LONG, SQL_INTEGER
+    statement.bind(1, (odbc.INTEGER, odbc.INTEGER), (c_int * 10)(*range(10)))
     statement.ok("SQLSetStmtAttrW", odbc.ATTR_PARAMSET_SIZE, 10, 0)
     statement.ok("SQLPrepareW", sql, odbc.NTS)
     if allowed:

@@ -45,7 +45,7 @@ def test_pricing_follows_a_change_of_catalog(box, server):
     connection = box.handle().connect(box.guarded)
     statement = connection.statement()
     assert statement.query(QUERY) == []
-    connection.ok("SQLSetConnectAttrW", 109, "other", 10)  # SQL_ATTR_CURRENT_CATALOG
+    connection.ok("SQLSetConnectAttrW", odbc.ATTR_CURRENT_CATALOG, "other", 10)
     refused(statement, statement.execute(QUERY))
 
 

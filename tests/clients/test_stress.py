@@ -9,7 +9,8 @@ from collections import Counter
 import pytest
 
 from tests.clients.checks import eventually
-from tests.clients.drivers import ROOT
+from tests.clients.drivers import BUILD, ROOT
+from tests.processes import without_sanitizer
 from tests.server import Rule
 
 pytestmark = pytest.mark.timeout(300)
@@ -30,24 +31,23 @@ class Stress:
 
     def __init__(self, box, server):
         self.box, self.server = box, server
-        self.build = box.driver.shim.parents[1]
         self.out, self.err = box.folder / "stdout", box.folder / "stderr"
         server.add(*RULES)
         self.limit(50)
 
     def has_sanitizer(self):
-        return "COSTFENCE_SANITIZE:STRING=\n" not in (self.build / "CMakeCache.txt").read_text()
+        return "COSTFENCE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
     def limit(self, max_cost):
-        self.box.write_policy(f"defaults: {{max_cost: {max_cost}, leash_seconds: 0.2}}")
+        self.box.policy(max_cost=max_cost, leash_seconds=0.2)
 
     def start(self, scenario, count, string=None, *, detect_leaks=True):
         # Unlike Python, the program links its sanitizer itself and frees what it allocates.
-        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+        env = without_sanitizer()
         env["ASAN_OPTIONS"] = f"detect_leaks={int(detect_leaks)}"
         env["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"  # or freed blocks count as in use
         env["TSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/stress/tsan.supp'"
-        command = [self.build / "tests/stress", scenario, string or self.box.guarded, str(count)]
+        command = [BUILD / "tests/stress", scenario, string or self.box.guarded, str(count)]
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
                 command, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err, bufsize=0

@@ -7,30 +7,23 @@ import pyodbc
 import pytest
 
 from tests.clients import odbc, shop
-from tests.clients.checks import STOPPED, manual_commit, refusal, stopped
+from tests.clients.checks import LOST, NEVER, STOPPED, manual_commit, refusal, stopped
+from tests.clients.drivers import PLANS
 from tests.clients.odbc import COMMIT, NTS
-from tests.clients.test_real_plans import PLANS
+from tests.clients.shop import WRITE
 from tests.server import Rule
 
 ATTR_ASYNC_ENABLE, STILL_EXECUTING = 4, 2
-NEVER = 20  # seconds: a wait that only a cancel ends
 SLOW = "SELECT id FROM dbo.slow"
 SLOW_WRITE = "UPDATE dbo.slow SET id = 1"
 STALLS = "SELECT id FROM dbo.stalls"
 ENDLESS = "SELECT id FROM dbo.endless"
-WRITE = "UPDATE dbo.accounts SET name = name WHERE id = 1"
-LOST = "transaction was rolled back"
 ID = ["id int"]
-
-
-def limits(box, **keys):
-    lines = "".join(f"  {key}: {value}\n" for key, value in keys.items())
-    box.write_policy(f"defaults:\n  max_cost: {shop.LIMIT}\n{lines}")
 
 
 @pytest.fixture(autouse=True)
 def slow_tables(box, server):
-    limits(box, max_seconds=0.25)
+    box.policy(max_seconds=0.25)
     server.add(
         Rule(r"dbo\.slow|sp_tables", delay=NEVER),
         Rule(r"dbo\.stalls", columns=ID, rows=[(1,)] * 3000, stall=NEVER),
@@ -120,7 +113,7 @@ def test_a_stop_while_waiting_for_the_next_result(box, server):
 
 
 def test_a_stop_while_skipping_rows_does_not_deadlock(box):
-    limits(box, max_seconds=0.05)
+    box.policy(max_seconds=0.05)
     statement, bound = box.statement(), c_int(-1)
     statement.ok("SQLBindCol", 1, odbc.C_SLONG, bound, 0, None)
     for _ in range(12):
@@ -164,7 +157,7 @@ def test_a_slow_reader_is_not_punished(box):
 
 
 def test_the_applications_shorter_time_out_gives_its_own_error(box):
-    limits(box, max_seconds=10)
+    box.policy(max_seconds=10)
     statement = box.statement()
     statement.ok("SQLSetStmtAttrW", odbc.ATTR_QUERY_TIMEOUT, 1, 0)
     assert statement.execute(SLOW) == odbc.ERROR
@@ -174,7 +167,7 @@ def test_the_applications_shorter_time_out_gives_its_own_error(box):
 
 def test_a_late_cancel_never_hits_the_next_statement(box, server):
     """Replies arrive around the deadline. The statement after each has no limit of its own."""
-    limits(box, max_seconds=0.02)
+    box.policy(max_seconds=0.02)
     server.add(*(Rule(rf"dbo\.close{n}\b", delay=0.005 + n / 1000) for n in range(40)))
     server.add(Rule("^SET NOCOUNT", delay=0.005))
     statement = box.statement()
@@ -186,7 +179,7 @@ def test_a_late_cancel_never_hits_the_next_statement(box, server):
 
 
 def is_leashed(box, server, **plan):
-    limits(box, max_seconds=0, leash_seconds=0.05)
+    box.policy(max_seconds=0, leash_seconds=0.05)
     server.add(Rule(r"dbo\.huge", delay=0.5, **plan))
     statement = box.statement()
     code = statement.execute("SELECT TOP 10 * FROM dbo.huge")

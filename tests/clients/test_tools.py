@@ -1,4 +1,4 @@
-"""Unchanged programs get their rows, and the whole refusal."""
+"""Unchanged programs get their rows, and the whole refusal, from SQL Server too."""
 
 import subprocess
 
@@ -6,21 +6,7 @@ import pytest
 import sqlalchemy
 
 from tests.clients import shop
-from tests.clients.checks import refusal, refused
-
-
-@pytest.fixture
-def whole_refusal(box):
-    statement = box.statement()
-    return refused(statement, statement.execute(shop.COSTLY))
-
-
-@pytest.fixture
-def repeated_refusal(whole_refusal):
-    """What this process is told from then on."""
-    return whole_refusal.replace(
-        ". Cause:", ". It was refused before: resending will not help. Cause:"
-    )
+from tests.clients.checks import refusal
 
 
 @pytest.mark.parametrize("flags", [[], ["-e"]], ids=["prepared", "direct"])
@@ -44,10 +30,7 @@ def test_pyodbc(box, repeated_refusal):
 
 
 def test_sqlalchemy(box, repeated_refusal):
-    url = sqlalchemy.URL.create("mssql+pyodbc", query={"odbc_connect": box.guarded})
-    engine = sqlalchemy.create_engine(url)
-    box.cleanup.callback(engine.dispose)
-    with engine.begin() as connection:
+    with box.engine().begin() as connection:
         with pytest.raises(sqlalchemy.exc.ProgrammingError) as caught:
             connection.execute(sqlalchemy.text(shop.COSTLY))
         assert repeated_refusal in str(caught.value)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
+from typing import Any
+
+from tests.processes import free_port, without_sanitizer
+
+# Waits for the end of its input, which comes even if this process crashes, and then clears up.
+KEEPER = 'read -r _; [ -e data/postmaster.pid ] && "$0" -D data -m immediate stop; rm -rf "$1"'
 
 
 @dataclass(frozen=True)
@@ -32,32 +37,28 @@ def program(name: str) -> str:
     return str(newest or name)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
 @contextmanager
 def cluster() -> Iterator[Cluster]:
     owner = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    with tempfile.TemporaryDirectory(prefix="costfence-postgresql-") as name:
-        running = Cluster(free_port(), token_hex(12), Path(name))
-        (running.folder / "password").write_text(running.password)
-        if owner:
-            for path in (running.folder, running.folder / "password"):
-                shutil.chown(path, owner)
+    folder = Path(tempfile.mkdtemp(prefix="costfence-postgresql-"))
+    running = Cluster(free_port(), token_hex(12), folder)
+    (folder / "password").write_text(running.password)
+    if owner:
+        for path in (folder, folder / "password"):
+            shutil.chown(path, owner)
+    as_owner: dict[str, Any] = {
+        "cwd": folder,
+        "user": owner,
+        "env": without_sanitizer(),
+        "stdout": subprocess.DEVNULL,
+    }
 
-        def run(command: str, *arguments: str) -> None:
-            subprocess.run(
-                [program(command), "-D", "data", *arguments],
-                cwd=name,
-                user=owner,
-                env=environment,
-                stdout=subprocess.DEVNULL,
-                check=True,
-            )
+    def run(command: str, *arguments: str) -> None:
+        subprocess.run([program(command), "-D", "data", *arguments], check=True, **as_owner)
 
+    keeper = ["sh", "-c", KEEPER, program("pg_ctl"), str(folder)]
+    # In a session of its own, it is spared by a signal to this process's group.
+    with subprocess.Popen(keeper, stdin=subprocess.PIPE, start_new_session=True, **as_owner):
         login = ("-U", "postgres", "--pwfile=password", "-A", "md5")
         run("initdb", *login, "-E", "UTF8", "--locale=C", "--no-sync")
         settings = (
@@ -65,7 +66,4 @@ def cluster() -> Iterator[Cluster]:
             "-c fsync=off -c autovacuum=off"
         )
         run("pg_ctl", "-l", "server.log", "-o", settings, "start")
-        try:
-            yield running
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+        yield running

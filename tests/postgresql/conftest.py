@@ -8,9 +8,8 @@ import pytest
 
 from tests.clients import drivers
 from tests.postgresql.cluster import cluster
+from tests.postgresql.other_databases import mariadb, target  # noqa: F401
 from tests.postgresql.yard import yard  # noqa: F401
-
-pyodbc.pooling = False
 
 
 @pytest.fixture(scope="session")
@@ -30,12 +29,11 @@ class Fence:
     def policy(self, **settings):
         self.policy_file.write_text(json.dumps({"dsns": {"test": settings}}))
 
-    def bare(self, keys, target="psqlodbcw.so"):
-        return f"Driver={drivers.debian_library(target)};{keys}"
+    def bare(self, keys, library="psqlodbcw.so"):
+        return f"Driver={drivers.debian_library(library)};{keys}"
 
-    def guarded(self, keys, target="psqlodbcw.so", shim="libcostfence.so"):
-        library = drivers.shim(shim)
-        return f"Driver={library};CostFenceTarget={target};CostFencePolicy=test;{keys}"
+    def guarded(self, keys, library="psqlodbcw.so", shim="libcostfence.so"):
+        return f"Driver={drivers.shim(shim)};CostFenceTarget={library};CostFencePolicy=test;{keys}"
 
     def connect(self, string, autocommit=True):
         return self.cleanup.enter_context(closing(pyodbc.connect(string, autocommit=autocommit)))

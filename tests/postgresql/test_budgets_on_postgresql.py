@@ -1,8 +1,6 @@
 """Budgets with a real optimizer's costs."""
-# ruff: noqa: F811 (fixtures are imported, then named as arguments)
 
 from tests.clients.budgeted import SPENT, outcomes
-from tests.ledgers import ledger, redis  # noqa: F401
 
 
 def test_real_costs_add_up_and_what_is_free_stays_free(yard, fence, ledger):

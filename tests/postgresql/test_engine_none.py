@@ -1,82 +1,16 @@
 """With engine: none, any driver gets the time limit. SQLite's and MariaDB's stand for the rest."""
 
-import getpass
-import os
-import socket
-import subprocess
-import tempfile
-from contextlib import suppress
-
 import pyodbc
 import pytest
 
-from tests.clients.checks import eventually, refusal
-from tests.postgresql.cluster import free_port
-
-STOPPED = 90004
-ENDLESS = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) "
-
-
-@pytest.fixture(scope="module")
-def mariadb():
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        os.mkdir(f"{folder}/shop")
-        command = ["/usr/sbin/mariadbd", "--no-defaults", f"--datadir={folder}", f"--port={port}"]
-        command += ["--bind-address=127.0.0.1", f"--socket={folder}/socket", "--skip-grant-tables"]
-        command += [f"--user={getpass.getuser()}", "--innodb-log-file-size=4M", "--log-error=log"]
-        server = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
-
-        def listens():
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                return True
-            return False
-
-        try:
-            eventually(listens, seconds=30)
-            yield f"Server=127.0.0.1;Port={port};Database=shop;UID=root"
-        finally:
-            server.kill()
-            server.wait()
-
-
-class Target:
-    def __init__(self, fence, keys, library, shim, slow_read, slow_write):
-        self.bare = fence.bare(keys, library)
-        self.guarded = fence.guarded(keys, library, shim)
-        self.slow_read, self.slow_write = slow_read, slow_write
-        self.is_sqlite = "sqlite" in library
-
-
-@pytest.fixture(params=["sqlite", "mariadb"])
-def target(request, fence, tmp_path):
-    fence.policy(engine="none", max_seconds=0.5)
-    if request.param == "sqlite":
-        slow = ENDLESS + "SELECT count(*) FROM r"
-        keys = f"Database={tmp_path}/shop.db"
-        found = Target(
-            fence, keys, "libsqlite3odbc.so", "libcostfencea.so", slow, f"INSERT INTO t {slow}"
-        )
-    else:
-        slow = "SELECT BENCHMARK(1e12, MD5('x'))"  # reports success when it is cancelled
-        keys = request.getfixturevalue("mariadb")
-        write = "INSERT INTO t SELECT SLEEP(50) FROM t"
-        found = Target(fence, keys, "libmaodbc.so", "libcostfence.so", slow, write)
-    bare = fence.connect(found.bare)
-    bare.execute("DROP TABLE IF EXISTS t")
-    bare.execute("CREATE TABLE t (n INTEGER)")
-    bare.execute("INSERT INTO t VALUES (1)")
-    return found
-
-
-def committed(fence, target):
-    return [n for (n,) in fence.connect(target.bare).execute("SELECT n FROM t ORDER BY n")]
+from tests.clients.checks import STOPPED, refusal
+from tests.postgresql.other_databases import ENDLESS, committed
 
 
 def test_an_unknown_database_needs_the_setting(fence, target):
     fence.policy(max_cost=5)
-    with pytest.raises(pyodbc.Error, match="engine: none"):
+    name = "SQLite" if target.is_sqlite else "MariaDB"
+    with pytest.raises(pyodbc.Error, match=f"'{name}'.*engine: none"):
         fence.connect(target.guarded)
 
 

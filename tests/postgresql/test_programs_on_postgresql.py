@@ -151,8 +151,9 @@ def test_pyodbc_searches_by_every_type(fence, same, new_table):
 )
 def test_pyodbc_gets_the_same_rows_or_error(fence, same, sql, values):
     def program(string):
+        connection = fence.connect(string)
         try:
-            return [tuple(row) for row in fence.connect(string).execute(sql, *values)]
+            return [tuple(row) for row in connection.execute(sql, *values)]
         except pyodbc.Error as error:
             return type(error), error.args[0], error.args[1].splitlines()[0]
 
@@ -191,7 +192,7 @@ def test_pandas(fence, same, guarded, costly, repeated_refusal):
         return frame.to_dict("list"), list(frame.dtypes)
 
     assert same(program)[0]["name"] == NAMES
-    with pytest.raises((pandas.errors.DatabaseError, pyodbc.ProgrammingError)) as caught:
+    with pytest.raises(pyodbc.ProgrammingError) as caught:
         pandas.read_sql(costly, fence.connect(guarded))
     assert repeated_refusal in str(caught.value)
 

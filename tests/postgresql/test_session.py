@@ -94,8 +94,3 @@ def test_a_policy_for_another_engine_fails_the_connect(yard, policy, message):
     yard.fence.policy_file.write_text(policy)
     with pytest.raises(pyodbc.Error, match=message):
         yard.connect()
-
-
-def test_an_unknown_database_fails_the_connect(fence):
-    with pytest.raises(pyodbc.Error, match=r"'SQLite'.*engine: none"):
-        fence.connect(fence.guarded("Database=:memory:", "libsqlite3odbc.so", "libcostfencea.so"))

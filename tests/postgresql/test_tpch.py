@@ -1,7 +1,6 @@
 """TPC-H on a real optimizer: right queries are untouched, and mistaken ones get true advice."""
 
 import json
-import os
 import subprocess
 import sysconfig
 import tomllib
@@ -11,11 +10,12 @@ from pathlib import Path
 import pyodbc
 import pytest
 
+from tests.clients.drivers import BUILD
 from tests.postgresql.cluster import program
+from tests.processes import without_sanitizer
 
 DATA = Path(__file__).parent / "tpch"
-ROOT = Path(__file__).parents[2]
-COMMAND = ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build") / "bin" / "costfence"
+COMMAND = BUILD / "bin" / "costfence"
 LIMIT = 3500  # a little less than one scan of orders
 
 QUERIES = (DATA / "queries.sql").read_text().split(";")[:-1]
@@ -28,8 +28,7 @@ REWRITTEN = [name for name, case in MISTAKES.items() if case.keys() & {"replace"
 def tpch(postgres, tmp_path_factory):
     """The keys of a connection string."""
     folder = tmp_path_factory.mktemp("tpch")
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    environment["PGPASSWORD"] = postgres.password
+    environment = without_sanitizer() | {"PGPASSWORD": postgres.password}
 
     def run(*command):
         subprocess.run(command, cwd=folder, env=environment, check=True)

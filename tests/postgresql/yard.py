@@ -6,7 +6,7 @@ from secrets import token_hex
 import pyodbc
 import pytest
 
-from tests.clients import drivers
+from tests.clients.checks import eventually
 
 # Far over the limit, yet quick if it does run. A sequence keeps its count through a rollback.
 HEAVY = "SELECT max(nextval('runs')) FROM big a, big b WHERE a.n + b.n = 2"
@@ -65,7 +65,7 @@ class Yard:
 @pytest.fixture
 def yard(postgres, fence):
     name = f"yard_{token_hex(4)}"
-    string = f"Driver={drivers.debian_library('psqlodbcw.so')};{postgres.address()}"
+    string = fence.bare(postgres.address())
     with closing(pyodbc.connect(string, autocommit=True)) as admin:
         if not admin.execute("SELECT 1 FROM pg_roles WHERE rolname = 'yard_agent'").fetchall():
             admin.execute(f"CREATE ROLE yard_agent LOGIN PASSWORD '{postgres.password}'")
@@ -73,4 +73,7 @@ def yard(postgres, fence):
         made = Yard(postgres, fence, name)
         made.admin.execute(SCHEMA)
         yield made
+        # Left to FORCE, this takes a tenth of a second.
+        end = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        eventually(lambda: not admin.execute(end).fetchall())
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -15,7 +15,8 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.types import TextContent
 
-ROOT = Path(__file__).parents[2]
+from tests.clients.drivers import ROOT
+
 NODE = ROOT / "tests/programs/node"
 MCP_SERVER = ROOT / "examples/mcp_server.py"
 
