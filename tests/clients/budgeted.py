@@ -12,6 +12,7 @@ import pyodbc
 import pytest
 
 from tests.clients import drivers
+from tests.clients.checks import CHECK_FAILED, refusal
 
 SPENT, WRAP_UP = 90006, 90007
 QUERY = "SELECT n FROM t WHERE n = 1"
@@ -37,6 +38,11 @@ def outcomes(connection, times, sql=QUERY):
         except pyodbc.ProgrammingError as error:
             found.append(int(re.search(r"\((\d+)\) \(SQL", error.args[1])[1]))
     return found
+
+
+def failure(connection):
+    """What a statement is told when the ledger cannot be used."""
+    return refusal(connection.cursor(), QUERY, native=CHECK_FAILED)
 
 
 def leave_room(period, seconds=20):

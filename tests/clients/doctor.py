@@ -2,7 +2,7 @@
 
 import json
 
-from tests.clients.test_explain import costfence
+from tests.clients.command import costfence
 
 
 def doctor(string, **env):

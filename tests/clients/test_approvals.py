@@ -9,19 +9,17 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_int
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.clients import drivers, odbc, shop
-from tests.clients.checks import STOPPED, eventually, refusal, refused
+from tests.clients.approvals import SECRET, Receiver, ask, id_in
+from tests.clients.budgeted import SPENT
+from tests.clients.checks import NEVER, STOPPED, eventually, refusal, refused
+from tests.clients.command import costfence
 from tests.clients.doctor import doctor
-from tests.clients.test_explain import costfence
-from tests.ledgers import ledger, redis  # noqa: F401
 from tests.server import Rule
 
-BUDGET_SPENT = 90006
-SECRET = "T0SECRET"
 BOUND = f"{shop.COSTLY} AND a.note = ?"
 RAN = r"a\.amount < b\.amount"
 CLIENT = """
@@ -37,31 +35,6 @@ except pyodbc.ProgrammingError as error:
 """
 
 
-class Receiver(ThreadingHTTPServer):
-    """A webhook, which answers with `statuses` and then with 200, once `answering` is set."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Hook)
-        self.url = f"http://127.0.0.1:{self.server_port}/{SECRET}"
-        self.posts, self.statuses = [], []
-        self.answering = threading.Event()
-        self.answering.set()
-
-
-class Hook(BaseHTTPRequestHandler):
-    server: Receiver
-
-    def do_POST(self):
-        status = self.server.statuses.pop(0) if self.server.statuses else 200
-        self.server.posts.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.server.answering.wait()
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 class Desk:
     """The operator's side."""
 
@@ -70,9 +43,9 @@ class Desk:
         self.policy()
 
     def policy(self, approvals=None, **more):
-        settings = {"max_cost": shop.LIMIT, "cache_seconds": 0, "audit": str(self.audit), **more}
+        settings = {"cache_seconds": 0, "audit": str(self.audit), **more}
         settings |= {"ledger": self.location, "approvals": approvals or {"expires": "1h"}}
-        self.box.write_policy(json.dumps({"defaults": settings}))
+        self.box.policy(**settings)
 
     def string(self, agent="planner"):
         return f"{self.box.guarded};CostFenceAgent={agent};CostFenceRun=r1"
@@ -100,7 +73,7 @@ def driver():
 
 
 @pytest.fixture
-def desk(box, server, ledger):  # noqa: F811
+def desk(box, server, ledger):
     return Desk(box, ledger)
 
 
@@ -113,17 +86,6 @@ def hook(desk, monkeypatch):
         yield receiver
         receiver.answering.set()
         receiver.shutdown()
-
-
-def id_in(message):
-    assert len(message.encode()) <= 499
-    found = re.search(r"request ([0-9a-f]{8})\b", message)
-    assert found, message
-    return found[1]
-
-
-def ask(cursor, sql=shop.COSTLY, *values, **keywords):
-    return id_in(refusal(cursor, sql, *values, **keywords))
 
 
 def test_the_webhook_is_told_once_and_without_values(desk, hook):
@@ -214,7 +176,7 @@ def test_preparing_does_not_use_the_approval_up(desk, box, server):
     statement.ok(*prepare)
     statement.ok(*prepare)
     statement.ok("SQLExecute")
-    statement.ok("SQLFreeStmt", 0)
+    statement.ok("SQLFreeStmt", odbc.CLOSE)
     refused(statement, statement.call("SQLExecute"))
     assert len(server.record().ran(RAN)) == 1
 
@@ -260,7 +222,7 @@ def test_requests_and_approvals_expire(desk, server):
 
 def test_seconds_replaces_the_time_limit(desk, server):
     desk.policy(max_seconds=0.1)
-    server.add(Rule("dbo.slow", cost=412, delay=0.3), Rule("dbo.endless", cost=412, delay=20))
+    server.add(Rule("dbo.slow", cost=412, delay=0.3), Rule("dbo.endless", cost=412, delay=NEVER))
     slow, endless, cursor = "SELECT id FROM dbo.slow", "SELECT id FROM dbo.endless", desk.cursor()
     assert "--amount" in desk.run("approve", ask(cursor, slow), "--amount", "3", status=2)
     desk.run("approve", ask(cursor, slow), "--seconds", "20")
@@ -297,7 +259,7 @@ def test_a_top_up_is_added_once_however_many_approve(desk):
     def run_and_ask(count):
         for _ in range(count):
             assert cursor.execute(shop.CHEAP).fetchval() == 7
-        return ask(cursor, shop.CHEAP, native=BUDGET_SPENT)
+        return ask(cursor, shop.CHEAP, native=SPENT)
 
     request = run_and_ask(2)
     assert desk.requests()[0]["top_up"] == {"measure": "statements", "amount": 2}
@@ -308,7 +270,7 @@ def test_a_top_up_is_added_once_however_many_approve(desk):
     assert sorted(statuses) == [0, 1, 1, 1, 1, 1]
     desk.run("approve", run_and_ask(2), "--amount", "3")
     desk.run("deny", run_and_ask(3), "--reason", "enough")
-    assert "enough" in refusal(cursor, shop.CHEAP, native=BUDGET_SPENT)
+    assert "enough" in refusal(cursor, shop.CHEAP, native=SPENT)
     assert [event["amount"] for event in desk.events("approval")][:2] == [2, 3]
 
 
@@ -317,7 +279,7 @@ def test_the_models_tokens_spend_the_budget_that_the_driver_keeps(desk, box):
     cursor = desk.cursor()
     assert cursor.execute(shop.CHEAP).fetchall()
     desk.run("budget", "charge", "--agent", "planner", "--run", "r1", "--tokens", "1000")
-    assert "of 1000 tokens" in refusal(cursor, shop.CHEAP, native=BUDGET_SPENT)
+    assert "of 1000 tokens" in refusal(cursor, shop.CHEAP, native=SPENT)
     desk.run("budget", "reset", "--dsn", box.dsn, "--run", "r1")
     assert cursor.execute(shop.CHEAP).fetchall()
 
@@ -362,7 +324,7 @@ def test_the_doctor_tries_the_ledger_and_sends_nothing(desk, hook, box):
     assert doctor(desk.string())["ledger"]["status"] == "failed"
 
 
-def test_an_unreachable_redis_fails_the_doctor_and_the_commands(box, server, redis):  # noqa: F811
+def test_an_unreachable_redis_fails_the_doctor_and_the_commands(box, server, redis):
     desk = Desk(box, redis.url.replace("//", f"//:{SECRET}@"))
     redis.stop()
     lines = doctor(desk.string())

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.clients import drivers
+from tests.clients.command import costfence
 from tests.clients.doctor import doctor, having
-from tests.clients.test_explain import costfence
 from tests.server import Error, Rule
 
 TEXT = [f"{name} nvarchar(128)" for name in "abcdef"]

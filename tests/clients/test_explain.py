@@ -14,9 +14,8 @@ import pytest
 
 from tests.clients import shop
 from tests.clients.checks import CHECK_FAILED, UNPRICED, refusal
-from tests.clients.drivers import ROOT
+from tests.clients.command import COMMAND, costfence, failure
 
-COMMAND = ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build") / "bin" / "costfence"
 ORDERS = 'Database="[shop]" Schema="[dbo]" Table="[orders]"'
 MISSING_INDEX = f"""<MissingIndexes><MissingIndexGroup Impact="87.5"><MissingIndex {ORDERS}>
   <ColumnGroup Usage="EQUALITY"><Column Name="[status]"/></ColumnGroup>
@@ -45,13 +44,6 @@ def showplan(*roots):
 <BatchSequence><Batch><Statements>{statements}</Statements></Batch></BatchSequence></ShowPlanXML>"""
 
 
-def costfence(*arguments, stdin=b"", **env):
-    result = subprocess.run(
-        [COMMAND, *arguments], input=stdin, env=os.environ | env, capture_output=True, timeout=30
-    )
-    return result.returncode, result.stdout.decode(), result.stderr.decode()
-
-
 def explain(*arguments, **keywords):
     """The JSON, once the exit status has been seen to agree with it."""
     status, output, errors = costfence("explain", "--json", *arguments, **keywords)
@@ -59,12 +51,6 @@ def explain(*arguments, **keywords):
     answer = json.loads(output)
     assert status == (1 if answer["verdict"] == "refuse" else 0)
     return answer
-
-
-def failure(*arguments, **keywords):
-    status, output, errors = costfence(*arguments, **keywords)
-    assert (status, output) == (2, "")
-    return errors
 
 
 def on_terminal(*arguments, columns=80, **env):
@@ -81,7 +67,7 @@ def on_terminal(*arguments, columns=80, **env):
 
 
 @pytest.fixture
-def saved(tmp_path, ini_folder, monkeypatch):
+def saved(tmp_path, monkeypatch):
     """Saves a plan, and gives the arguments that explain it."""
     monkeypatch.setenv("COSTFENCE_POLICY_FILE", str(tmp_path / "policy.yaml"))
 
@@ -114,7 +100,7 @@ def test_help_and_version():
         *((f"explain --plan b --max-cost={n}", "above 0") for n in ("0", "-1", "nan", "1,5")),
     ],
 )
-def test_bad_arguments_are_named(ini_folder, arguments, cause):
+def test_bad_arguments_are_named(arguments, cause):
     assert cause in failure(*arguments.split())
 
 

@@ -1,6 +1,6 @@
 """What a refusal learns from the catalog, and what it says without it."""
 
-from tests.clients.checks import eventually, refusal, stopped
+from tests.clients.checks import NEVER, eventually, refusal, stopped
 from tests.server import Error, Rule
 
 SCAN = "SELECT * FROM dbo.orders"
@@ -44,7 +44,7 @@ def test_indexes_and_keys_come_over_one_cached_connection(box, server):
 
 
 def test_a_stalled_catalog_does_not_hold_the_message_back(box, server):
-    script(server, delay=3)
+    script(server, delay=NEVER)
     assert WITHOUT_CATALOG in refusal(box.connect().cursor(), SCAN)
     eventually(lambda: server.record().ran("costfence catalog"))
 
@@ -73,8 +73,8 @@ def test_only_the_same_statement_is_told_that_resending_will_not_help(box, serve
 
 
 def test_the_leash_names_the_table(box, server):
-    box.write_policy("defaults:\n  max_cost: 50\n  leash_seconds: 0.05\n")
-    server.add(Rule(r"FROM dbo\.huge", delay=2, shape="top_filtered", cost=0.01))
+    box.policy(leash_seconds=0.05)
+    server.add(Rule(r"FROM dbo\.huge", delay=NEVER, shape="top_filtered", cost=0.01))
     statement = box.statement()
     message = stopped(statement, statement.execute("SELECT TOP 10 * FROM dbo.huge"))
     assert "only if matching rows turn up early in dbo.huge" in message

@@ -1,5 +1,4 @@
 """The ledger when things go wrong, and what it keeps."""
-# ruff: noqa: F811 (fixtures are imported, then named as arguments)
 
 import signal
 import sqlite3
@@ -9,15 +8,11 @@ from contextlib import closing
 import pytest
 
 from tests.clients import drivers
-from tests.clients.budgeted import QUERY, SPENT, lite, outcomes  # noqa: F401
-from tests.clients.checks import CHECK_FAILED, refusal
-from tests.ledgers import Redis, ledger, redis  # noqa: F401
+from tests.clients.budgeted import QUERY, SPENT, failure, outcomes
+from tests.clients.checks import refusal
+from tests.ledgers import Redis
 
 PLENTY = {"per": "run", "statements": 1_000_000}
-
-
-def failure(connection):
-    return refusal(connection.cursor(), QUERY, native=CHECK_FAILED)
 
 
 def on_file(path, sql):

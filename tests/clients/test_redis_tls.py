@@ -1,16 +1,13 @@
 """A ledger at rediss://, where the build has hiredis's TLS library."""
-# ruff: noqa: F811 (fixtures are imported, then named as arguments)
 
 import signal
-import socket
 
 import pytest
 
 from tests.certificates import self_signed
 from tests.clients import drivers
-from tests.clients.budgeted import QUERY, SPENT, lite, outcomes  # noqa: F401
-from tests.clients.checks import CHECK_FAILED, refusal
-from tests.ledgers import redis  # noqa: F401
+from tests.clients.budgeted import SPENT, failure, outcomes
+from tests.processes import free_port
 
 TWO = {"per": "run", "statements": 2}
 
@@ -24,17 +21,12 @@ def serve(redis, tmp_path, monkeypatch):
     def serving(name):
         pem = str(self_signed(tmp_path / "redis.pem", name))
         monkeypatch.setenv("SSL_CERT_FILE", pem)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = str(probe.getsockname()[1])
+        port = str(free_port())
         keys = ["tls-cert-file", pem, "tls-key-file", pem, "tls-auth-clients", "no"]
         assert redis.command("CONFIG", "SET", *keys, "tls-port", port) == ["OK"]
         return port
 
     return serving
-
-
-def failure(connection):
-    return refusal(connection.cursor(), QUERY, native=CHECK_FAILED)
 
 
 @pytest.mark.parametrize("name", ["IP:127.0.0.1", "DNS:localhost"])

@@ -1,8 +1,8 @@
 """An approval, with a real optimizer and real rows."""
 
+from tests.clients.approvals import ask
 from tests.clients.checks import refusal
-from tests.clients.test_approvals import ask
-from tests.clients.test_explain import costfence
+from tests.clients.command import costfence
 
 
 def test_an_approved_write_happens_once(yard, fence, tmp_path):

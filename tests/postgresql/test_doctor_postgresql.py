@@ -3,14 +3,13 @@
 import pytest
 
 from tests.clients.doctor import doctor, having
-from tests.clients.drivers import odbc_environment
 
 
 @pytest.fixture
-def examine(yard, tmp_path):
+def examine(yard):
     def run(options="", user="yard_agent"):
         string = yard.fence.guarded(f"{yard.postgres.address(yard.name, user)};{options}")
-        lines = doctor(string, **odbc_environment(tmp_path))
+        lines = doctor(string)
         assert yard.postgres.password not in str(lines)
         return lines
 

@@ -10,12 +10,11 @@ from pathlib import Path
 import pyodbc
 import pytest
 
-from tests.clients.drivers import BUILD
+from tests.clients.command import costfence
 from tests.postgresql.cluster import program
 from tests.processes import without_sanitizer
 
 DATA = Path(__file__).parent / "tpch"
-COMMAND = BUILD / "bin" / "costfence"
 LIMIT = 3500  # a little less than one scan of orders
 
 QUERIES = (DATA / "queries.sql").read_text().split(";")[:-1]
@@ -48,10 +47,9 @@ def explain(tpch, fence):
     fence.policy(max_cost=LIMIT)
 
     def explained(sql):
-        command = [COMMAND, "explain", "--json", "--connect", fence.guarded(tpch), sql]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=30)
-        assert result.stderr == ""
-        return json.loads(result.stdout)
+        _, output, errors = costfence("explain", "--json", "--connect", fence.guarded(tpch), sql)
+        assert errors == ""
+        return json.loads(output)
 
     return explained
 
