@@ -11,23 +11,20 @@ from typing import Any
 
 import pyodbc
 
-from tests.bench import statements, targets, usual, volumes
-from tests.bench.targets import Target
+from tests.bench import commands, statements, targets, usual, volumes
+from tests.bench.targets import BUILD, LARGE_PLAN, Target
 from tests.bench.timing import (
     HEAD,
     Row,
     Timing,
     compared,
     duration,
-    interleave,
     print_table,
     summary,
 )
 from tests.clients import drivers
 
 PARTS = ["python", "c", "node", "volumes", "commands"]
-BUILD = drivers.shim("").parent
-LARGE_PLAN = drivers.ROOT.parent / "shared/showplans/html-query-plan/batch_hash_table_build.sqlplan"
 
 # Prints how many kilobytes 100 idle connections take, each after one query.
 IDLE = """
@@ -108,41 +105,6 @@ def budget_rows() -> Iterator[Row]:
         yield [result["name"], duration(result["added_us"] / 1e6)]
 
 
-def command_rows(target: Target, folder: Path) -> Iterator[Row]:
-    log = folder / "audit.jsonl"
-    logs = {folder / f"{statements}.jsonl": size for size in (10_000, 100_000)}
-    log.unlink(missing_ok=True)
-    connection = pyodbc.connect(target.guarded("audited"), autocommit=True)
-    for path, size in logs.items():
-        for n in range(size):
-            connection.execute(targets.lookup(n % 1000)).fetchall()
-        log.rename(path)
-    connection.close()
-    commands: dict[str, list[object]] = {
-        "--version": ["--version"],
-        "check": ["check"],
-        "explain --connect": ["explain", "--connect", target.guarded(), targets.lookup(7)],
-        "doctor": ["doctor", "--connect", target.guarded()],
-        "budget show": ["budget", "show"],
-        "approvals": ["approvals"],
-    }
-    for path, size in logs.items():
-        commands[f"calibrate, {size:,} statements"] = ["calibrate", path]
-        commands[f"report, {size:,} statements"] = [
-            "report",
-            path,
-            "-o",
-            folder / "report.html",
-        ]
-    for name, arguments in commands.items():
-        words = [str(word) for word in (BUILD / "bin/costfence", *arguments)]
-
-        def run(_: int, words: list[str] = words) -> None:
-            assert subprocess.run(words, capture_output=True).returncode < 2, words[1]
-
-        yield [name, duration(interleave({name: run}, 5)[name].median)]
-
-
 def print_tables(target: Target, parts: list[str], folder: Path) -> None:
     def table(client: str, rows: Iterator[Row]) -> None:
         print_table(f"{client}: {target.name}", HEAD, rows)
@@ -160,7 +122,7 @@ def print_tables(target: Target, parts: list[str], folder: Path) -> None:
     if "volumes" in parts and not target.latency and target.stand_in:
         print_table("100 idle connections", ("", "At the server", "Memory"), idle_rows(target))
     if "commands" in parts and is_local_postgresql(target):
-        print_table("Commands", ("Command", "Time"), command_rows(target, folder))
+        print_table("Commands", ("Command", "Time"), commands.rows(target, folder))
 
 
 def main(parts: list[str]) -> None:

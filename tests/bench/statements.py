@@ -104,6 +104,12 @@ def pyodbc_rows(target: Target) -> Iterator[Row]:
             guarded = cursors.open(target.guarded(policy))
             yield pair(f"A repeated statement, {policy}", repeat, rounds // 2, bare, guarded)
 
+        table = "#mine" if target.stand_in else "pg_temp.mine"
+        for cursor in (bare, fence):
+            cursor.execute(f"CREATE TABLE {table} (id int)")
+        read = partial(fetch_all, f"SELECT id FROM {table}")
+        yield pair("A query on a temporary table", read, 200, bare, fence)
+
 
 def look_up(cursor: pyodbc.Cursor, number: int) -> None:
     cursor.execute(BY_KEY, number).fetchall()
@@ -115,6 +121,10 @@ def insert(cursor: pyodbc.Cursor, number: int) -> None:
 
 def repeat(cursor: pyodbc.Cursor, _: int) -> None:
     cursor.execute(lookup(7)).fetchall()
+
+
+def fetch_all(sql: str, cursor: pyodbc.Cursor, _: int) -> None:
+    cursor.execute(sql).fetchall()
 
 
 def connect_once(string: str, number: int) -> None:

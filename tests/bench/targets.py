@@ -14,6 +14,9 @@ from tests.postgresql.cluster import Cluster, cluster
 from tests.postgresql.relay import Relay
 from tests.server import Rule, StandIn
 
+BUILD = drivers.shim("").parent
+LARGE_PLAN = drivers.ROOT.parent / "shared/showplans/html-query-plan/batch_hash_table_build.sqlplan"
+
 BY_KEY = "SELECT id FROM orders WHERE id = ?"
 INSERT = "INSERT INTO notes (id, note) VALUES (?, ?)"
 MANY_ROWS = "SELECT id, note FROM million"
@@ -26,6 +29,7 @@ POLICIES: Mapping[str, Mapping[str, object]] = {
     "plain": {},
     "audited": {"audit": "audit.jsonl"},
     "budgeted": {"budgets": [BUDGET], "ledger": "ledger.db"},
+    "with_approvals": {"approvals": {"expires": "1h"}, "ledger": "ledger.db"},
     "row_cap": {"max_rows": 10**7},
     "both_caps": {"max_rows": 10**7, "max_result_tokens": 10**8},
 }
@@ -91,6 +95,7 @@ def stand_in(folder: Path, latency: float) -> Iterator[Target]:
         Rule("costfence catalog", columns=catalog, rows=[("unique", "pk", "id", None, None, None)]),
         Rule("orders a, orders b", cost=412),
         Rule("FROM orders WHERE id", key="id", columns=["id int"], rows=[(7,)]),
+        Rule("FROM #mine", columns=["id int"]),
         Rule("ProductVersion", columns=["v nvarchar(20)"], rows=[("16.0.1000.6",)]),
         Rule(r"schema_name\(\)", columns=["v nvarchar(20)"], rows=[("dbo",)]),
         Rule("sys.system_views", columns=["v nvarchar(20)"], rows=[("dm_exec_sessions",)]),
@@ -131,6 +136,7 @@ def postgresql(folder: Path, latency: float) -> Iterator[Target]:
             connection.execute(
                 "CREATE TABLE orders (id int PRIMARY KEY);"
                 "CREATE TABLE notes (id int, note varchar(20));"
+                "CREATE TABLE letters (body text);"
                 "INSERT INTO orders SELECT generate_series(1, 100000);"
                 "CREATE TABLE million AS SELECT id, 'note ' || id AS note "
                 f"FROM generate_series(1, {ROWS}) id;"

@@ -7,7 +7,7 @@ from functools import partial
 
 import pyodbc
 
-from tests.bench.statements import Cursors, repeat
+from tests.bench.statements import Cursors, fetch_all, repeat
 from tests.bench.targets import INSERT, MANY_ROWS, ROWS, Target
 from tests.bench.timing import Row, Timing, compared, interleave, summary
 
@@ -31,6 +31,9 @@ def rows(target: Target) -> Iterator[Row]:
             for name, string in (("bare", target.bare), ("fence", target.guarded()))
         }
         yield compared("8 threads, 8,000 repeated statements", interleave(teams, 7))
+        for size in (100_000, 1_000_000):
+            insert = partial(with_text, "INSERT INTO letters VALUES (?)", size)
+            yield pair(f"A value inserted, {size:,} bytes", insert, 30)
         if target.stand_in:
             return  # it would only time itself, making the rest
 
@@ -53,11 +56,8 @@ def rows(target: Target) -> Iterator[Row]:
 
 
 def with_text(sql: str, size: int, cursor: pyodbc.Cursor, number: int) -> None:
-    cursor.execute(sql, str(number).ljust(size, "x")).fetchall()
-
-
-def fetch_all(sql: str, cursor: pyodbc.Cursor, _: int) -> None:
-    cursor.execute(sql).fetchall()
+    if cursor.execute(sql, str(number).ljust(size, "x")).description:
+        cursor.fetchall()
 
 
 def in_list(count: int, cursor: pyodbc.Cursor, number: int) -> None:
