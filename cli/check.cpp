@@ -12,6 +12,7 @@
 #include "cli/connection.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
+#include "gate/units.h"
 #include "policy/keys.h"
 #include "policy/live_settings.h"
 #include "support/text.h"
@@ -26,35 +27,27 @@ struct Review {
 };
 
 // Which engine `auto` means is known only after a login, so that much is left to the doctor.
+std::optional<plan::Advice> why_unusable(const policy::Settings& settings) {
+  using policy::Engine;
+  if (settings.engine != Engine::automatic) return gate::why_unfit(settings.engine, settings);
+  if (!gate::why_unfit(Engine::bigquery, settings)) return std::nullopt;
+  return gate::why_unfit(Engine::sqlserver, settings);
+}
+
 Review review(const policy::Settings& settings, bool has_entries) {
   Review found{settings};
-  const bool is_defaults = settings.entry.empty();
-  const bool needs_own_limit =
-      settings.engine != policy::Engine::automatic && settings.engine != policy::Engine::sqlserver;
-  const bool is_bigquery = settings.engine == policy::Engine::bigquery;
-  const bool needs_max_cost = settings.engine != policy::Engine::automatic;
-  const bool limits_bytes = settings.max_scan || settings.max_dollars;
-  std::string obstacle;
   if (settings.observes()) {
     found.warnings.emplace_back(
         "OBSERVES ONLY: nothing is refused, stopped or capped until it has mode: enforce");
     if (settings.audit.empty()) found.warnings.emplace_back("nothing is recorded: set audit");
   } else if (settings.engine == policy::Engine::none) {
     found.warnings.emplace_back("engine: none prices nothing, so no cost limit applies");
-  } else if (is_bigquery) {
-    if (!limits_bytes)
-      obstacle = "neither max_scan nor max_dollars is set; set one, or mode: observe";
-  } else if (!settings.max_cost && (needs_max_cost || !limits_bytes)) {
-    obstacle = "max_cost is not set; set it, or mode: observe";
-  } else if (settings.max_cost_from_defaults && needs_own_limit) {
-    obstacle = "the max_cost under defaults is in SQL Server's units; set one in an entry";
   }
-  if (is_bigquery && settings.max_cost && !settings.max_cost_from_defaults) {
-    obstacle = "BigQuery takes max_scan or max_dollars in place of max_cost";
-  }
-  if (obstacle.empty()) return found;
+  const auto unusable = why_unusable(settings);
+  if (!unusable) return found;
+  const std::string obstacle = fmt::format("{}; {}", unusable->cause, unusable->fix);
   // Defaults need not be complete, where they are there for the entries to build on.
-  if (is_defaults && has_entries) {
+  if (settings.entry.empty() && has_entries) {
     found.warnings.push_back("a DSN without an entry cannot connect: " + obstacle);
   } else {
     found.problems.push_back("cannot connect: " + obstacle);

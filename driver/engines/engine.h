@@ -65,7 +65,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // What is wrong with these settings for this engine, or nothing.
+  // What these settings lack for this connection, apart from a limit.
   virtual std::optional<std::string> objection(const policy::Settings&) const {
     return std::nullopt;
   }

@@ -16,7 +16,7 @@ Gate::Gate(engines::Caller caller, ledger::Identity identity, policy::LiveSettin
   policy_.emplace(std::move(policy));
   policy_->require([this, engine = fixed_settings_->engine](const policy::Settings& settings) {
     const auto objection = settings.engine == engine
-                               ? engine_->objection(settings)
+                               ? objection_to(settings)
                                : "an open connection cannot change its engine";
     if (objection) {
       throw policy::Error(fmt::format("{}: {} for {}", policy_->path(), *objection,
@@ -32,6 +32,11 @@ Gate::Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> setti
   engine_name_ = engines::choose_engine(caller_, fixed_settings_->engine);
   engine_ = engines::make_engine(caller_, engine_name_);
   second_cancel_ = engine_->second_cancel();
+}
+
+std::optional<std::string> Gate::objection_to(const policy::Settings& settings) const {
+  if (auto unfit = why_unfit(engine_name_, settings)) return std::move(unfit->cause);
+  return engine_->objection(settings);
 }
 
 void Gate::adopt(const std::shared_ptr<const policy::Settings>& written) {

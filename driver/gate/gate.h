@@ -36,7 +36,7 @@ class Gate {
   Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> settings);
 
   policy::Engine engine() const { return engine_name_; }
-  std::optional<std::string> objection() const { return engine_->objection(*fixed_settings_); }
+  std::optional<std::string> objection() const { return objection_to(*fixed_settings_); }
 
   // `raw` is the application's text as it came, in either width; `decode` makes UTF-8 of it.
   template <class Decode>
@@ -85,6 +85,7 @@ class Gate {
     }
     return settings_;
   }
+  std::optional<std::string> objection_to(const policy::Settings& settings) const;
   void adopt(const std::shared_ptr<const policy::Settings>& written);
   Known read(std::string text);
   const policy::Settings& begin_check(Run& run, Known& known);

@@ -11,6 +11,26 @@ namespace costfence::gate {
 
 using policy::Engine;
 
+std::optional<plan::Advice> why_unfit(Engine engine, const policy::Settings& settings) {
+  if (engine == Engine::none) return std::nullopt;
+  if (engine == Engine::bigquery) {
+    if (settings.max_cost && !settings.max_cost_from_defaults)
+      return {{"BigQuery takes max_scan or max_dollars in place of max_cost", "remove it"}};
+    if (settings.max_scan || settings.max_dollars || settings.observes()) return std::nullopt;
+    return {{"neither max_scan nor max_dollars is set", "set one, or mode: observe"}};
+  }
+  if (settings.observes()) return std::nullopt;
+  if (!settings.max_cost) return {{"max_cost is not set", "set it, or mode: observe"}};
+  if (settings.max_cost_from_defaults && engine != Engine::sqlserver) {
+    return {{"the max_cost under defaults is in SQL Server's units, and no other is set",
+             "set one in an entry"}};
+  }
+  // Read as an optimizer's units, it would be no limit at all.
+  if (std::ranges::any_of(settings.budgets, &policy::Budget::cost_is_size))
+    return {{"a size, which suits only BigQuery, is given as a budget's cost", "write a number"}};
+  return std::nullopt;
+}
+
 policy::Settings in_units_of(Engine engine, policy::Settings settings) {
   settings.engine = engine;
   if (engine == Engine::bigquery) {
@@ -62,7 +82,9 @@ std::string describe_excess(double cost, const policy::Settings& settings) {
                        plan::format_cost(limit));
   }
   const bool by_dollars = settings.max_dollars && settings.max_scan != limit;
-  return fmt::format("estimated scan {}, is over the limit {}", describe_cost(cost, settings),
+  const bool looks_equal = plan::format_bytes(cost) == plan::format_bytes(limit);
+  return fmt::format("estimated scan {}, is {}over the limit {}", describe_cost(cost, settings),
+                     looks_equal ? "just " : "",
                      by_dollars
                          ? fmt::format("{} ({})", plan::format_dollars(*settings.max_dollars),
                                        plan::format_bytes(limit))

@@ -4,9 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "plan/advice.h"
 #include "policy/settings.h"
 
 namespace costfence::gate {
+
+// Why the policy's limits do not suit this engine, which is not `automatic`.
+std::optional<plan::Advice> why_unfit(policy::Engine engine, const policy::Settings& settings);
 
 // The settings as they apply under this engine: `engine` is set, and `max_cost` is in its units.
 policy::Settings in_units_of(policy::Engine engine, policy::Settings settings);

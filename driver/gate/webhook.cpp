@@ -58,9 +58,8 @@ std::string webhook_message(const ledger::Request& request, const std::string& m
   add("Refused", request.why);
   add("Cost", request.cost ? describe_cost(*request.cost, settings) : "");
   if (const auto& top_up = request.top_up) {
-    add("Approving adds",
-        fmt::format("{} ({})", describe_amount(top_up->measure, top_up->amount, settings),
-                    policy::measure_names.at(top_up->measure)));
+    add("Approving adds", describe_amount(top_up->measure, top_up->amount, settings) +
+                              measure_suffix(top_up->measure));
   }
   add("SQL", masked_sql);
   blocks.push_back(section("mrkdwn", commands));

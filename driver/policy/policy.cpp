@@ -24,22 +24,7 @@ void refuse_if_setting(const Field& field) {
   }
 }
 
-// Whether costs will be in an optimizer's units, as far as the policy alone shows.
-bool is_for_an_optimizer(const Settings& settings) {
-  if (settings.engine != Engine::automatic)
-    return settings.engine == Engine::sqlserver || settings.engine == Engine::postgresql;
-  const bool limits_scans = settings.max_scan || settings.max_dollars;
-  return settings.max_cost && !(settings.max_cost_from_defaults && limits_scans);
-}
-
 void check_budgets(const Field& block, const Settings& settings) {
-  // Read as an optimizer's units, a size would be no limit at all.
-  if (is_for_an_optimizer(settings) &&
-      std::ranges::any_of(settings.budgets, &Budget::cost_is_size)) {
-    block.fail(
-        fmt::format("{} is not for BigQuery, so a budget's cost must be a number, not a size",
-                    quoted_name(block.key())));
-  }
   if (settings.ledger.empty() && (!settings.budgets.empty() || settings.approvals)) {
     block.fail(fmt::format("{} has budgets or approvals, which need a 'ledger'",
                            quoted_name(block.key())));

@@ -18,6 +18,7 @@ from tests.clients.test_explain import costfence
 
 SEARCH = "SELECT id FROM posts WHERE body LIKE '%odbc%'"
 DOLLAR_A_GIB = {"price_per_tib": 1024}
+SIZED_BUDGET = {"budgets": [{"per": "1d", "cost": "1 TB"}], "ledger": "ledger.db"}
 
 
 def output(*arguments, status=0, **env):
@@ -73,6 +74,9 @@ def test_the_doctor_names_each_fault(warehouse):
         ({"max_scan": None}, 1, "neither max_scan nor max_dollars"),
         ({"max_cost": 5}, 1, "in place of max_cost"),
         ({"engine": "postgresql"}, 1, "max_cost is not set"),
+        ({"engine": "postgresql", "max_cost": 5, **SIZED_BUDGET}, 1, "suits only BigQuery"),
+        ({"engine": None, "max_cost": 5, **SIZED_BUDGET}, 1, "suits only BigQuery"),
+        ({"engine": None, **SIZED_BUDGET}, 0, "cost: 1 TB"),
     ],
 )
 def test_check(warehouse, keys, status, text):
@@ -164,7 +168,7 @@ def test_a_top_up_is_suggested_to_the_cent(warehouse, monkeypatch):
     budgets = [{"per": "30d", "dollars": 0.25}]
     sql = "SELECT id FROM posts"
     *_, post = posted_request(warehouse, monkeypatch, sql, SPENT, DOLLAR_A_GIB, budgets=budgets)
-    assert "Approving adds: $0.75 (dollars)" in post
+    assert '"Approving adds: $0.75"' in post
 
 
 def test_an_approval_shows_size_and_dollars(warehouse, monkeypatch):

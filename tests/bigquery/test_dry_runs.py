@@ -34,6 +34,11 @@ def test_a_search_is_refused_and_passes_with_a_months_filter(warehouse):
     assert cursor.execute(SEARCH + MONTH).fetchval() == 1
 
 
+def test_a_scan_that_rounds_to_its_limit(warehouse):
+    warehouse.policy(max_scan="14.089 GiB")
+    assert "is just over the limit 14.09 GiB" in refusal(warehouse.cursor(), SEARCH)
+
+
 def test_select_star_and_a_limit_in_dollars(warehouse):
     warehouse.policy({"price_per_tib": 100}, max_scan=None, max_dollars=0.5)
     message = refusal(warehouse.cursor(), "SELECT * FROM posts WHERE body LIKE 'a' LIMIT 1")

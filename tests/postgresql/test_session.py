@@ -88,6 +88,10 @@ def test_prepared_statements_keep_to_custom_plans(yard, undo):
     [
         ("{defaults: {max_cost: 50}, dsns: {test: {max_seconds: 9}}}", "SQL Server's units"),
         ("dsns: {test: {max_cost: 50, engine: sqlserver}}", "does not fit 'PostgreSQL'"),
+        (
+            "dsns: {test: {max_cost: 50, ledger: l.db, budgets: [{per: 1d, cost: 1 TB}]}}",
+            "suits only BigQuery",
+        ),
     ],
 )
 def test_a_policy_for_another_engine_fails_the_connect(yard, policy, message):

@@ -113,8 +113,8 @@ Json call(const Service& service, const std::string& path, std::optional<std::st
 std::string in_path(std::string_view name) {
   std::string encoded;
   for (const char c : name) {
-    const bool plain = is_digit(c) || (to_upper(c) >= 'A' && to_upper(c) <= 'Z') || c == '-' ||
-                       c == '_' || c == ':' || (c == '.' && !encoded.empty());
+    const bool plain = is_digit(c) || is_ascii_letter(c) || c == '-' || c == '_' || c == ':' ||
+                       (c == '.' && !encoded.empty());
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return encoded;

@@ -102,10 +102,6 @@ class BigQuery final : public Engine {
   explicit BigQuery(Caller& caller) : caller_(caller) {}
 
   std::optional<std::string> objection(const policy::Settings& settings) const override {
-    if (settings.max_cost && !settings.max_cost_from_defaults)
-      return "BigQuery takes max_scan or max_dollars in place of max_cost";
-    if (!settings.max_scan && !settings.max_dollars && !settings.observes())
-      return "neither max_scan nor max_dollars is set";
     const Service service = find_service(settings.bigquery, caller_.login, catalog_);
     if (!policy::is_safe_endpoint(service.endpoint))
       return "PrivateServiceConnectUris is not https, so set bigquery: {endpoint: ...}";

@@ -8,7 +8,7 @@ namespace {
 using sql::Kind;
 
 bool continues_word(char c) {
-  return (to_upper(c) >= 'A' && to_upper(c) <= 'Z') || is_digit(c) || c == '_' || !is_ascii(c);
+  return is_ascii_letter(c) || is_digit(c) || c == '_' || !is_ascii(c);
 }
 bool is_quote(char c) { return c == '\'' || c == '"'; }
 bool is_prefix(char c) { return to_upper(c) == 'R' || to_upper(c) == 'B'; }

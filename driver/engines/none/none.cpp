@@ -13,7 +13,7 @@ namespace {
 // The dialect is not known, so only a text of a few plain words is taken for what it seems.
 bool is_plain(const sql::Tokens& tokens, std::string_view punctuation) {
   return std::ranges::all_of(tokens.source(), [&](char c) {
-    return is_digit(c) || (to_upper(c) >= 'A' && to_upper(c) <= 'Z') ||
+    return is_digit(c) || is_ascii_letter(c) ||
            std::string_view("_; \t\r\n").find(c) != std::string_view::npos ||
            punctuation.find(c) != std::string_view::npos;
   });

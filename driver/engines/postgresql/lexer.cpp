@@ -11,9 +11,7 @@ namespace {
 using sql::Kind;
 constexpr auto npos = std::string_view::npos;
 
-bool starts_word(char c) {
-  return (to_upper(c) >= 'A' && to_upper(c) <= 'Z') || c == '_' || !is_ascii(c);
-}
+bool starts_word(char c) { return is_ascii_letter(c) || c == '_' || !is_ascii(c); }
 bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 class Lexer : public Scanner<Lexer> {

@@ -48,14 +48,6 @@ class PostgreSql final : public Engine {
  public:
   explicit PostgreSql(Caller& caller) : caller_(caller), state_(caller) {}
 
-  std::optional<std::string> objection(const policy::Settings& settings) const override {
-    if (settings.observes()) return std::nullopt;
-    if (!settings.max_cost) return "max_cost is not set";
-    if (!settings.max_cost_from_defaults) return std::nullopt;
-    return "the max_cost under defaults is in SQL Server's units, and PostgreSQL needs an entry "
-           "with its own; there is none";
-  }
-
   std::shared_ptr<const Reading> read(std::string text,
                                       const policy::Settings& settings) const override {
     return read_batch(std::move(text), settings.allow_procedures);

@@ -15,8 +15,7 @@ constexpr auto npos = std::string_view::npos;
 constexpr auto ascii_word_characters = [] {
   std::array<bool, 256> table{};
   for (char c = 0; c < 127; ++c) {
-    table[c] = is_digit(c) || (to_upper(c) >= 'A' && to_upper(c) <= 'Z') ||
-               std::string_view("_@#$").find(c) != npos;
+    table[c] = is_digit(c) || is_ascii_letter(c) || std::string_view("_@#$").find(c) != npos;
   }
   return table;
 }();

@@ -24,11 +24,6 @@ class SqlServer final : public Engine {
   explicit SqlServer(Caller& caller)
       : caller_(caller), home_database_(caller.session.database()), database_(home_database_) {}
 
-  std::optional<std::string> objection(const policy::Settings& settings) const override {
-    if (settings.max_cost || settings.observes()) return std::nullopt;
-    return "max_cost is not set";
-  }
-
   std::shared_ptr<const Reading> read(std::string text,
                                       const policy::Settings& settings) const override {
     return read_batch(std::move(text), settings.allow_procedures);

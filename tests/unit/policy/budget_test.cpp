@@ -44,18 +44,6 @@ TEST(Budgets, ACostMayBeASize) {
             "[{per: 1d, cost: 100 GiB}, {per: 1h, cost: 1.5 GB}, {per: run, cost: 2000}]");
 }
 
-TEST(Budgets, ASizeIsNeverTakenForAnOptimizersUnits) {
-  const auto entry_with = [](const std::string& keys) {
-    return error_of("max_cost: 50\ndsns:\n  a: {ledger: l.db, budgets: [{per: 1d, cost: 1 TB}], " +
-                    keys + "}");
-  };
-  for (const char* keys : {"engine: bigquery", "max_scan: 1 GB", "max_dollars: 1"})
-    EXPECT_EQ(entry_with(keys), "accepted") << keys;
-  for (const char* keys : {"", "engine: postgresql", "engine: sqlserver, max_scan: 1 GB",
-                           "max_cost: 5, max_scan: 1 GB"})
-    EXPECT_THAT(entry_with(keys), StartsWith("/etc/p.yaml:4: 'a' is not for BigQuery")) << keys;
-}
-
 TEST(Budgets, ErrorsNameTheLineAndTheCause) {
   for (const auto& [line, cause] : std::initializer_list<std::pair<std::string, std::string>>{
            {"budgets: [{statements: 5}]", "needs 'per'"},
