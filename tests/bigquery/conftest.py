@@ -11,8 +11,6 @@ import pytest
 from tests.bigquery.mock_api import GIB, estimate, serving
 from tests.clients import drivers
 
-pyodbc.pooling = False
-
 POSTS_TABLE = {
     "type": "TABLE",
     "numBytes": str(30 * GIB),

@@ -10,11 +10,11 @@ import pytest
 
 from tests.bigquery.mock_api import GIB, estimate, failure
 from tests.clients import drivers
+from tests.clients.approvals import Receiver, id_in
 from tests.clients.budgeted import SPENT
 from tests.clients.checks import eventually, refusal
+from tests.clients.command import costfence
 from tests.clients.doctor import having
-from tests.clients.test_approvals import Receiver, id_in
-from tests.clients.test_explain import costfence
 
 SEARCH = "SELECT id FROM posts WHERE body LIKE '%odbc%'"
 DOLLAR_A_GIB = {"price_per_tib": 1024}

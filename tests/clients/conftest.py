@@ -7,6 +7,7 @@ import pytest
 from tests.clients import drivers, shop
 from tests.clients.budgeted import lite  # noqa: F401
 from tests.clients.checks import refusal
+from tests.clients.reflection import REFLECTION
 from tests.clients.sandbox import Sandbox, join_string, parse_string
 from tests.server import StandIn
 
@@ -59,6 +60,12 @@ def box(request, driver, ini_folder, tmp_path):
     sandbox = Sandbox(driver, ini_folder, tmp_path, keys, login)
     with sandbox.cleanup:
         yield sandbox
+
+
+@pytest.fixture
+def engine(box, server):
+    server.add(*REFLECTION)
+    return box.engine
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BUILD = (ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build")).resolve()
+PREFIX = Path(os.environ.get("COSTFENCE_TEST_PREFIX", BUILD)).resolve()  # an installed copy, if any
 PLANS = ROOT.parent / "shared" / "showplans"  # from real SQL Servers; may be absent
 Sections = Mapping[str, Mapping[str, object]]
 

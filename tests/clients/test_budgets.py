@@ -1,5 +1,4 @@
 """Budgets and wrap-up, on both kinds of ledger."""
-# ruff: noqa: F811 (fixtures are imported, then named as arguments)
 
 import json
 import time
@@ -13,10 +12,9 @@ import sqlalchemy
 from langchain_community.utilities import SQLDatabase
 
 from tests.clients import odbc, shop
-from tests.clients.budgeted import QUERY, SPENT, WRAP_UP, leave_room, lite, outcomes  # noqa: F401
+from tests.clients.budgeted import QUERY, SPENT, WRAP_UP, leave_room, outcomes
 from tests.clients.checks import CHECK_FAILED, OVER_LIMIT, refusal, refused
-from tests.clients.test_programs_on_stand_in import REFLECTION, engine  # noqa: F401
-from tests.ledgers import ledger, redis  # noqa: F401
+from tests.clients.reflection import REFLECTION
 from tests.server import Error, Rule
 
 HOUR = 3600

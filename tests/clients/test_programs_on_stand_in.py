@@ -1,7 +1,6 @@
 """The same programs with and without the shim, on SQL Server's drivers and the stand-in."""
 
 import json
-from functools import partial
 
 import arrow_odbc
 import pandas
@@ -14,34 +13,9 @@ from tests.clients import shop
 from tests.clients.checks import OVER_LIMIT
 from tests.programs import run
 from tests.programs.values import EVERY_SIZE, EVERY_TYPE, LONG_BYTES, LONG_SIZES, LONG_TEXT
-from tests.server import Rule
 
 NAMES = ["North", "Süd", "東", None]
 WORK = r"^(SELECT .*FROM|INSERT|CREATE)"
-COLUMN_FACTS = """table_name owner column_name type_name base_type is_nullable max_length precision
-scale default_value collation_name computed_definition is_persisted is_identity seed_value
-increment_value comment column_id""".split()  # noqa: SIM905
-NUMBERS = {"is_nullable", "max_length", "precision", "scale", "column_id"}
-# Over the limit, as queries on the catalog can be.
-catalog_rule = partial(Rule, cost=900, schema="sys", table="sysschobjs")
-REFLECTION = (
-    catalog_rule(
-        r"AS column_name, .* AS type_name",
-        columns=[
-            f"{name} {'int' if name in NUMBERS else 'nvarchar(128)'}" for name in COLUMN_FACTS
-        ],
-        rows=[
-            ("accounts", "dbo", "id", "int", "int", 0, 4, 10, 0, *[None] * 8, 1),
-            ("accounts", "dbo", "name", "nvarchar", "nvarchar", 1, 100, 0, 0, *[None] * 8, 2),
-        ],
-    ),
-    catalog_rule(
-        r"INFORMATION_SCHEMA\]?\.\[?TABLES.*BASE TABLE|^SELECT sys\.objects\.name FROM",
-        columns=["name nvarchar(128)"],
-        rows=[("accounts",)],
-    ),
-    catalog_rule(r"FROM \[?(sys|INFORMATION_SCHEMA)\b"),
-)
 
 
 @pytest.fixture
@@ -59,12 +33,6 @@ def same(box, server):
         return bare[0]
 
     return compare
-
-
-@pytest.fixture
-def engine(box, server):
-    server.add(*REFLECTION)
-    return box.engine
 
 
 @pytest.mark.parametrize("fast", [False, True], ids=["executemany", "fast_executemany"])

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from tests.processes import without_sanitizer
+
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -81,11 +83,10 @@ class Browser:
 @contextmanager
 def chromium(program: str, profile: Path) -> Iterator[Browser]:
     flags = [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     # It reads requests from descriptor 3 and answers on 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", program, *flags]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=environment
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=without_sanitizer()
     ) as process:
         assert process.stdin
         assert process.stdout

@@ -7,15 +7,13 @@ import subprocess
 import pytest
 
 from examples.charge_tokens import charge
-from tests.clients.drivers import odbc_environment
-from tests.commands.test_install import PREFIX
-from tests.ledgers import ledger, redis  # noqa: F401
+from tests.clients.drivers import PREFIX, odbc_environment
 
 BUDGETS = [{"per": "run", "tokens": 1000}, {"per": "365d", "tokens": 5000, "scope": "dsn"}]
 
 
 @pytest.fixture
-def budget(tmp_path, ledger, monkeypatch):  # noqa: F811
+def budget(tmp_path, ledger, monkeypatch):
     entries = {"sales": {"budgets": BUDGETS}, "hr": {"budgets": [{"per": "1d", "statements": 9}]}}
     policy = tmp_path / "policy.yaml"
     policy.write_text(json.dumps({"defaults": {"max_cost": 50, "ledger": ledger}, "dsns": entries}))

@@ -11,8 +11,8 @@ import unicodedata
 import pytest
 
 from tests.clients import drivers
+from tests.clients.command import COMMAND, costfence, failure
 from tests.clients.sandbox import Sandbox
-from tests.clients.test_explain import COMMAND, costfence, failure
 from tests.server import Rule, StandIn
 
 serial = itertools.count()

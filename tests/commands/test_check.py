@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.clients.command import costfence
 from tests.clients.drivers import ROOT, odbc_environment, write_ini
-from tests.clients.test_explain import costfence
 
 EXAMPLE = ROOT / "config" / "policy.yaml"
 

@@ -14,11 +14,9 @@ from pathlib import Path
 import pytest
 
 from tests.clients import drivers, shop
-from tests.clients.drivers import ROOT
+from tests.clients.drivers import BUILD, PREFIX, ROOT
 from tests.server import StandIn
 
-BUILD = ROOT / os.environ.get("COSTFENCE_BUILD_DIR", "build")
-PREFIX = Path(os.environ.get("COSTFENCE_TEST_PREFIX", BUILD)).resolve()
 SCHEMA = ROOT / "config/policy.schema.json"
 CLIENT = """
 import pyodbc, sys

@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from tests.clients.test_explain import COMMAND
+from tests.clients.command import COMMAND
 from tests.commands.browser import chromium
 
 START = datetime(2027, 1, 2, tzinfo=UTC)
