@@ -37,9 +37,7 @@ Verdict Judge::judge(Known& known, const sql::Parameters& parameters) {
                   settings_);
   }
   if (parameters.sets > 1) return judge_array(known, parameters);
-  const sql::Values values =
-      reading_->markers > 0 ? parameters.read(0, reading_->markers) : sql::Values{};
-  return quote_set(known, values, parameters.bound)->verdict;
+  return quote_set(known, parameters, 0)->verdict;
 }
 
 // An array costs the sum of its sets.
@@ -47,9 +45,8 @@ Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
   const std::size_t markers = known.reading->markers;
   Verdict total{.metadata = true};
   for (std::size_t set = 0; set < parameters.sets; ++set) {
-    const sql::Values values = parameters.read(set, markers);
-    if (values.size() < markers) continue;
-    const QuotePtr quote = quote_set(known, values, parameters.bound);
+    if (parameters.read_types(set, markers).size() < markers) continue;
+    const QuotePtr quote = quote_set(known, parameters, set);
     const Verdict& one = quote->verdict;
     if (one.decision == Decision::over_limit ||
         holds_for_all_values(*known.reading, *quote, check_.limit() / 2)) {
@@ -71,10 +68,14 @@ Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
   return total;
 }
 
-QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t bound) {
+QuotePtr Judge::quote_set(Known& known, const sql::Parameters& parameters, std::size_t set) {
   const engines::Reading& reading = *known.reading;
+  const std::size_t bound = parameters.bound;
+  const auto read_values = [&] {
+    return reading.markers > 0 ? parameters.read(set, reading.markers) : sql::Values{};
+  };
   if (reading.text_in_parameters) {
-    auto resolved = engine_.resolve({reading, values, bound}, settings_);
+    auto resolved = engine_.resolve({reading, read_values(), bound}, settings_);
     // Of an array, the set that does most stands for all.
     if (reading_ == known.reading || resolved->writes) reading_ = resolved;
     return price(*resolved, {}, 0);
@@ -83,14 +84,17 @@ QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t b
   const Seconds lifetime = settings_.cache_seconds;
   if (keep_plan_ || !context || lifetime == Seconds{0} ||
       reading.text.size() > max_cached_text_bytes) {
-    return price(reading, values, bound);
+    return price(reading, read_values(), bound);
   }
 
   // A verdict that holds for all values is kept under their types alone.
-  std::string types_key;
-  sql::append_types(types_key, values);
   const bool recent = known.context == context && known.quote->is_fresh(lifetime);
-  if (recent && known.values_key == types_key) return known.quote;
+  if (recent && known.for_all_values &&
+      known.values_key == sql::types_key(parameters.read_types(set, reading.markers))) {
+    return known.quote;
+  }
+  const sql::Values values = read_values();
+  std::string types_key = sql::types_key(values);
   std::string values_key = types_key;
   sql::append_contents(values_key, values);
   if (recent && known.values_key == values_key) return known.quote;
@@ -113,6 +117,7 @@ QuotePtr Judge::quote_set(Known& known, const sql::Values& values, std::size_t b
     if (shared) keep_quote(key_for(types_key), quote);
   }
   known.context = std::move(context);
+  known.for_all_values = shared;
   known.values_key = std::move(shared ? types_key : values_key);
   return known.quote = quote;
 }

@@ -21,6 +21,7 @@ struct Known {
 
   std::shared_ptr<const std::string> context;
   std::string values_key;
+  bool for_all_values = false;  // then the key has only their types
   QuotePtr quote;
 };
 
@@ -36,7 +37,7 @@ class Judge {
   const std::shared_ptr<const engines::Reading>& reading() const { return reading_; }
 
  private:
-  QuotePtr quote_set(Known& known, const sql::Values& values, std::size_t bound);
+  QuotePtr quote_set(Known& known, const sql::Parameters& parameters, std::size_t set);
   QuotePtr price(const engines::Reading& reading, const sql::Values& values, std::size_t bound);
   bool holds_for_all_values(const engines::Reading& reading, const Quote& quote, Seconds patience);
   Verdict judge_array(Known& known, const sql::Parameters& parameters);

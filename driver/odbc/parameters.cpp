@@ -78,8 +78,10 @@ void read_contents(sql::Value& value, const BoundRow& row, const Record& buffer,
   value.state = State::text;
 }
 
+enum class Detail : std::uint8_t { types, contents };
+
 sql::Values read_set(const Descriptor& application, const Descriptor& implementation,
-                     std::size_t set, std::size_t count) {
+                     std::size_t set, std::size_t count, Detail detail) {
   const Bindings& bindings = application.bindings;
   if (bindings.operations != nullptr && bindings.operations[set] == SQL_PARAM_IGNORE) return {};
   const auto& declared = implementation.bindings.records;
@@ -99,7 +101,8 @@ sql::Values read_set(const Descriptor& application, const Descriptor& implementa
       value.data = table_type_name(implementation, i);
     } else if (!value.output || declared[i].direction == SQL_PARAM_INPUT_OUTPUT) {
       value.output = false;
-      read_contents(value, row, bindings.records[i], declared[i].type);
+      if (detail == Detail::contents)
+        read_contents(value, row, bindings.records[i], declared[i].type);
     }
   }
   return values;
@@ -108,10 +111,16 @@ sql::Values read_set(const Descriptor& application, const Descriptor& implementa
 }  // namespace
 
 sql::Parameters bound_parameters(const Descriptor& application, const Descriptor& implementation) {
-  return {application.bindings.records.size(), application.bindings.array_size,
-          [&](std::size_t set, std::size_t count) {
-            return read_set(application, implementation, set, count);
-          }};
+  return {.bound = application.bindings.records.size(),
+          .sets = application.bindings.array_size,
+          .read =
+              [&](std::size_t set, std::size_t count) {
+                return read_set(application, implementation, set, count, Detail::contents);
+              },
+          .read_types =
+              [&](std::size_t set, std::size_t count) {
+                return read_set(application, implementation, set, count, Detail::types);
+              }};
 }
 
 }  // namespace costfence::odbc

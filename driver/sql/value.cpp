@@ -15,11 +15,13 @@ void append_number(std::string& key, std::uint64_t number) {
 
 }  // namespace
 
-void append_types(std::string& key, std::span<const Value> values) {
+std::string types_key(std::span<const Value> values) {
+  std::string key;
   for (const Value& value : values) {
     key += static_cast<char>(value.type);
     key += static_cast<char>(value.output);
   }
+  return key;
 }
 
 void append_contents(std::string& key, std::span<const Value> values) {

@@ -58,10 +58,12 @@ struct Parameters {
   std::size_t sets = 1;
   // The first `count` values of a set; none if the application told the driver to skip the set.
   std::function<Values(std::size_t set, std::size_t count)> read;
+  // The same with every value unknown, which spares copying long ones.
+  std::function<Values(std::size_t set, std::size_t count)> read_types;
 };
 
-// Appends bytes that differ whenever the values' types do, or the values themselves.
-void append_types(std::string& key, std::span<const Value> values);
+// Bytes that differ whenever the values' types do, or the values themselves.
+std::string types_key(std::span<const Value> values);
 void append_contents(std::string& key, std::span<const Value> values);
 
 // Whether `text` is a sign, digits, a fraction and an exponent, and nothing else.
