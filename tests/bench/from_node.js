@@ -1,7 +1,7 @@
 // Times statements through node's odbc, bare and guarded in turn. Prints the seconds as JSON.
 const odbc = require("odbc");
 
-const ROUNDS = 500;
+const ROUNDS = 2000;
 const WARM_UP = 10;
 const CASES = {
   "A new statement": (n) => [`SELECT id FROM orders WHERE id = ${n}`],

@@ -25,12 +25,13 @@ def rows(target: Target) -> Iterator[Row]:
             ways = {"bare": partial(work, bare), "fence": partial(work, fence)}
             return compared(case, interleave(ways, rounds))
 
-        yield pair("`fast_executemany`, 100,000 rows", insert_many, 3)
+        yield pair("`fast_executemany`, 100,000 rows", insert_many, 5)
         teams = {
             name: partial(in_threads, [cursors.open(string) for _ in range(8)])
             for name, string in (("bare", target.bare), ("fence", target.guarded()))
         }
-        yield compared("8 threads, 8,000 repeated statements", interleave(teams, 7))
+        # Many short rounds, since the scheduler makes some take twice as long as others.
+        yield compared("8 threads, 2,000 repeated statements", interleave(teams, 101))
         for size in (100_000, 1_000_000):
             insert = partial(with_text, "INSERT INTO letters VALUES (?)", size)
             yield pair(f"A value inserted, {size:,} bytes", insert, 30)
@@ -76,7 +77,7 @@ def insert_many(cursor: pyodbc.Cursor, _: int) -> None:
 
 def in_threads(team: list[pyodbc.Cursor], _: int) -> None:
     def work(cursor: pyodbc.Cursor) -> None:
-        for number in range(1000):
+        for number in range(250):
             repeat(cursor, number)
 
     with ThreadPoolExecutor(len(team)) as threads:
