@@ -6,6 +6,7 @@
 #include "cli/doctor/files.h"
 #include "cli/doctor/probe.h"
 #include "cli/doctor/server.h"
+#include "gate/gate.h"
 #include "gate/units.h"
 #include "policy/keys.h"
 #include "support/text.h"
@@ -25,7 +26,7 @@ std::vector<std::string> passwords(const target::ConnectionString& keys) {
 }
 
 Finding limit(const policy::Settings& settings, Probe& probe) {
-  if (const auto objection = probe.engine().objection(settings)) {
+  if (const auto objection = gate::objection_to(settings, probe.engine_name(), probe.engine())) {
     return {Status::failed, "no application can connect: " + *objection};
   }
   if (probe.engine_name() == policy::Engine::none) {

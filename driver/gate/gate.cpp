@@ -10,13 +10,19 @@
 
 namespace costfence::gate {
 
+std::optional<std::string> objection_to(const policy::Settings& settings, policy::Engine name,
+                                        const engines::Engine& engine) {
+  if (auto unfit = why_unfit(name, settings)) return std::move(unfit->cause);
+  return engine.objection(settings);
+}
+
 Gate::Gate(engines::Caller caller, ledger::Identity identity, policy::LiveSettings policy)
     : Gate(std::move(caller), policy.current()) {
   identity_ = std::move(identity);
   policy_.emplace(std::move(policy));
   policy_->require([this, engine = fixed_settings_->engine](const policy::Settings& settings) {
     const auto objection = settings.engine == engine
-                               ? objection_to(settings)
+                               ? objection_to(settings, engine_name_, *engine_)
                                : "an open connection cannot change its engine";
     if (objection) {
       throw policy::Error(fmt::format("{}: {} for {}", policy_->path(), *objection,
@@ -32,11 +38,6 @@ Gate::Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> setti
   engine_name_ = engines::choose_engine(caller_, fixed_settings_->engine);
   engine_ = engines::make_engine(caller_, engine_name_);
   second_cancel_ = engine_->second_cancel();
-}
-
-std::optional<std::string> Gate::objection_to(const policy::Settings& settings) const {
-  if (auto unfit = why_unfit(engine_name_, settings)) return std::move(unfit->cause);
-  return engine_->objection(settings);
 }
 
 void Gate::adopt(const std::shared_ptr<const policy::Settings>& written) {

@@ -27,6 +27,10 @@ struct Preview {
   std::shared_ptr<const policy::Settings> settings;
 };
 
+// Why no application could connect with these settings, if that is so.
+std::optional<std::string> objection_to(const policy::Settings& settings, policy::Engine name,
+                                        const engines::Engine& engine);
+
 // A function that says no throws sql::Error, with the records for the application.
 class Gate {
  public:
@@ -36,7 +40,9 @@ class Gate {
   Gate(engines::Caller caller, std::shared_ptr<const policy::Settings> settings);
 
   policy::Engine engine() const { return engine_name_; }
-  std::optional<std::string> objection() const { return objection_to(*fixed_settings_); }
+  std::optional<std::string> objection() const {
+    return objection_to(*fixed_settings_, engine_name_, *engine_);
+  }
 
   // `raw` is the application's text as it came, in either width; `decode` makes UTF-8 of it.
   template <class Decode>
@@ -85,7 +91,6 @@ class Gate {
     }
     return settings_;
   }
-  std::optional<std::string> objection_to(const policy::Settings& settings) const;
   void adopt(const std::shared_ptr<const policy::Settings>& written);
   Known read(std::string text);
   const policy::Settings& begin_check(Run& run, Known& known);
