@@ -3,9 +3,15 @@
 import pyodbc
 import pytest
 
-pytest.register_assert_rewrite("tests.clients.checks", "tests.clients.odbc")
+pytest.register_assert_rewrite(
+    "tests.clients.checks",
+    "tests.clients.odbc",
+    "tests.commands.calibrate",
+    "tests.commands.report",
+)
 
 from tests.clients import drivers  # noqa: E402
+from tests.commands.report import audit_log, browser, page  # noqa: E402, F401
 from tests.ledgers import ledger, redis  # noqa: E402, F401
 
 pyodbc.pooling = False  # test_pooling.py turns it on, in processes of its own

@@ -6,11 +6,8 @@ import pyodbc
 import pytest
 
 from tests.bigquery.mock_api import GIB, estimate
-from tests.commands import test_calibrate as calibrate
-from tests.commands import test_report as report
-from tests.commands.test_report import slide_to, texts
-
-browser, log, page = report.browser, report.log, report.page
+from tests.commands import calibrate, report
+from tests.commands.report import slide_to, texts
 
 
 def billed(gib):

@@ -2,90 +2,17 @@
 
 import json
 import os
-import shutil
 import subprocess
-from datetime import UTC, datetime, timedelta
-from itertools import count
 
 import pytest
 
 from tests.clients.command import COMMAND
-from tests.commands.browser import chromium
-
-START = datetime(2027, 1, 2, tzinfo=UTC)
-IDS = count()
-
-
-def statement(cost, ms=None, at=0, **fields):
-    """Its events: it is refused unless it took `ms`."""
-    time = (START + timedelta(seconds=at)).strftime("%Y-%m-%dT%H:%M:%S.000Z")
-    common = {"v": 1, "event": "check", "id": f"a-{next(IDS)}", "time": time}
-    check = common | {"mode": "enforce", "engine": "sqlserver", "dsn": "shop", "agent": "ada"}
-    check |= {"sql": "SELECT ?", "fingerprint": "f", "kind": "read", "cost": cost, "limit": 50}
-    if ms is None:
-        return [check | {"verdict": "refuse", "code": 90001} | fields]
-    done = common | {"event": "done", "outcome": "ok", "elapsed_ms": ms, "rows": 1}
-    return [check | {"verdict": "allow"} | fields, done]
-
-
-def run(*arguments):
-    return subprocess.run([COMMAND, "report", *arguments], capture_output=True, text=True)
+from tests.commands.report import run, slide_to, statement, texts
 
 
 @pytest.fixture
-def log(tmp_path):
-    def written(*statements):
-        lines = [json.dumps(event) + "\n" for events in statements for event in events]
-        (tmp_path / "audit.jsonl").write_text("".join(lines))
-        return tmp_path / "audit.jsonl"
-
-    return written
-
-
-@pytest.fixture
-def summary(log):
-    return lambda *statements: json.loads(run(log(*statements), "--json").stdout)["dsns"][0]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium")
-    if program is None or program.startswith("/snap/"):
-        pytest.skip("needs chromium on PATH; a snap cannot read the tests' files")
-    with chromium(program, tmp_path_factory.mktemp("profile")) as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, log, tmp_path):
-    output = tmp_path / "report.html"
-
-    def opened(*statements, **view):
-        result = run(log(*statements), "-o", output)
-        assert result.returncode == 0, result.stderr
-        browser.open(output, **view)
-        return browser
-
-    yield opened
-    assert browser.problems() == []
-    requests = browser.seen("Network.requestWillBeSent")
-    assert [request["request"]["url"] for request in requests] == [output.as_uri()]
-
-
-def texts(browser, selector):
-    found = f"document.querySelectorAll({json.dumps(selector)})"
-    return browser.evaluate(f"[...{found}].map((node) => node.textContent)")
-
-
-def slide_to(browser, limit):
-    assert browser.evaluate(f"""{{
-        const slider = document.getElementById("slider");
-        Array.from({{length: Number(slider.max) + 1}}).some((_, stop) => {{
-            slider.value = stop;
-            slider.dispatchEvent(new Event("input"));
-            return document.getElementById("limit").textContent === "{limit}";
-        }}) }}""")
-    return texts(browser, "#effects strong")
+def summary(audit_log):
+    return lambda *statements: json.loads(run(audit_log(*statements), "--json").stdout)["dsns"][0]
 
 
 def test_the_slider_changes_the_figures(page):
@@ -167,9 +94,9 @@ def test_the_slider_spans_the_costs_and_a_limit_near_them(summary, costs, limit,
     assert {step["up_to"] for step in dsn["costs"]} <= set(dsn["stops"])
 
 
-def test_json_cannot_steer_a_terminal(log):
+def test_json_cannot_steer_a_terminal(audit_log):
     index = {"table": "t", "keys": ["\x9b2J\u202e"], "include": [], "saving": 1}
-    output = run(log(statement(90, missing_indexes=[index])), "--json").stdout
+    output = run(audit_log(statement(90, missing_indexes=[index])), "--json").stdout
     assert output.isascii()
     assert json.loads(output)["dsns"][0]["indexes"]["top"][0]["keys"] == index["keys"]
 
@@ -188,17 +115,17 @@ def test_a_long_varied_log_keeps_its_sums_and_its_costliest_shape(summary):
     assert dsn["shapes"]["top"][0]["sql"] == "worst"
 
 
-def test_the_page_is_private_even_where_it_replaces_one(log, tmp_path):
+def test_the_page_is_private_even_where_it_replaces_one(audit_log, tmp_path):
     output = tmp_path / "report.html"
     output.write_text("old")
     output.chmod(0o644)
-    assert run(log(statement(1, 1)), "-o", output).returncode == 0
+    assert run(audit_log(statement(1, 1)), "-o", output).returncode == 0
     assert output.stat().st_mode & 0o007 == 0
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
-def test_an_input_is_never_overwritten(log, tmp_path, link):
-    path = log(statement(1, 1))
+def test_an_input_is_never_overwritten(audit_log, tmp_path, link):
+    path = audit_log(statement(1, 1))
     before = path.read_bytes()
     link(path, tmp_path / "alias")
     for output in (path, tmp_path / "alias"):
