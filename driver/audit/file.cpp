@@ -102,19 +102,20 @@ class File {
   }
 
   void append_to_file(std::string_view line, std::uint64_t max_bytes) {
-    for (;; reopen()) {
+    constexpr int most_tries = 10;  // then the file that is open will do
+    for (int tries = 1;; ++tries, reopen()) {
       if (descriptor_ < 0) continue;
       const bool locked = lock_file();
       const ScopeExit unlock([&] { flock(descriptor_, LOCK_UN); });
       auto size = size_if_current();
-      if (!size) continue;
-      if (locked && S_ISREG(opened_.st_mode)) {
+      if (!size && tries < most_tries) continue;
+      if (size && locked && S_ISREG(opened_.st_mode)) {
         if (*size != end_) size = mend_last_line(*size);
         const bool full = max_bytes > 0 && *size > 0 && *size + line.size() > max_bytes;
         if (full && rotate()) continue;
       }
       write_all(descriptor_, line, path_);
-      end_ = *size + static_cast<off_t>(line.size());
+      end_ = size.value_or(0) + static_cast<off_t>(line.size());
       return;
     }
   }

@@ -1,8 +1,14 @@
 #include "audit/file.h"
 
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
+#include <array>
 #include <filesystem>
+#include <thread>
 
 #include "support/text.h"
 #include "unit/scratch.h"
@@ -60,6 +66,30 @@ TEST_F(AuditFile, RotatesWithoutOverwriting) {
     ++files;
   }
   EXPECT_EQ(files, 5);
+}
+
+// As the seccomp profiles of older container engines do. It holds for the calling thread alone.
+bool forbid_statx() {
+  std::array<sock_filter, 4> rules{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_statx, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog program{rules.size(), rules.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+TEST_F(AuditFile, IsWrittenEvenWhereItsNameCannotBeChecked) {
+  bool forbidden = false;
+  std::thread([&] {
+    forbidden = forbid_statx();
+    append(log, event);
+    append(log, event);
+  }).join();
+  if (!forbidden) GTEST_SKIP() << "needs seccomp";
+  EXPECT_EQ(content(), event + event);
 }
 
 TEST_F(AuditFile, IsNotLeftReadableByEveryone) {
