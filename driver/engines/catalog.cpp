@@ -72,6 +72,8 @@ std::shared_ptr<const plan::TableFacts> to_facts(const plan::Table& table,
       key.referenced_columns.push_back(row.at(5));
     } else if (kind == "table") {
       facts->rows = parse_number(row.at(2));
+    } else if (kind == "namesake") {
+      facts->has_namesake = true;
     } else if (kind == "parent") {
       facts->whole = {table.database, row.at(3), row.at(4)};
       facts->partitions = static_cast<std::size_t>(parse_number(row.at(2)).value_or(0));

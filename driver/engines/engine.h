@@ -50,8 +50,8 @@ struct Request {
 
 struct Price {
   plan::Plan plan;
-  bool shareable = true;    // false if it was made on the caller's connection
-  bool makes_rows = false;  // an INSERT ... VALUES would touch other rows than those it lists
+  bool shareable = true;  // false if it was made on the caller's connection
+  bool varies = false;    // other values might cost more, whatever the statement's shape
 };
 
 // How a statement went on the caller's connection.

@@ -48,6 +48,8 @@ struct Reading {
     return none;
   }
 
+  bool may_change_plans() const { return changes_schema || changes_unseen; }
+
   void raise_to(Work level) { work = level > work ? level : work; }
   // The first reason is the one that the agent hears.
   void mark_unpriced(plan::Advice advice) {
@@ -71,7 +73,7 @@ struct Reading {
   bool transactions_nest = true;  // each BEGIN needs a COMMIT of its own
 
   Shape shape = Shape::other;
-  std::string filtered_table;  // for key_filter: the last part of its name
+  std::vector<std::string> filtered_table;  // for key_filter: the parts of its name, as written
 };
 
 }  // namespace costfence::engines

@@ -21,27 +21,28 @@ bool only_equalities(const sql::Tokens& tokens, sql::Range filter) {
   }
 }
 
-bool has_marker(const sql::Tokens& tokens, sql::Range range) {
-  for (std::size_t i = range.begin; i < range.end; ++i) {
-    if (tokens.kind(i) == Kind::marker) return true;
+// A function with a schema is a user's. Its body may be planned in place, and read tables.
+bool calls_user_function(const sql::Tokens& tokens, sql::Range expression) {
+  for (std::size_t i = expression.begin; i < expression.end; ++i) {
+    if (tokens.is(i, '.') && tokens.is(i + 2, '(')) return true;
   }
   return false;
 }
 
-// The table of a SELECT, UPDATE or DELETE that names one table and filters it by equalities.
-std::optional<std::string> filtered_table(const sql::Tokens& tokens, sql::Range statement) {
+// Empty but for a SELECT, UPDATE or DELETE that names one table and filters it by equalities.
+std::vector<std::string> filtered_table(const sql::Tokens& tokens, sql::Range statement) {
   const std::size_t where = tokens.find_outermost(statement, {"WHERE"});
   if (where == statement.end || !only_equalities(tokens, {where + 1, statement.end})) return {};
   const bool update = tokens.is(statement.begin, "UPDATE");
   const sql::Range head{statement.begin + 1, where};
   const std::size_t from = tokens.find_outermost(head, {"FROM"});
-  if (update ? from != where : from == where || has_marker(tokens, head)) return {};
+  if (update ? from != where : from == where || tokens.has_marker(head)) return {};
   std::size_t i = update ? head.begin : from + 1;
-  const auto name = tokens.dotted_name(i);
+  auto name = tokens.dotted_name(i);
   if (tokens.is(i, "AS")) ++i;
   const bool alone = update ? tokens.is(i, "SET") || tokens.is(i + 1, "SET") : i + 1 >= where;
-  if (name.empty() || !alone) return {};
-  return name.back();
+  if (!alone) return {};
+  return name;
 }
 
 }  // namespace
@@ -67,11 +68,39 @@ void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& readin
   if (tokens.is(statement.begin, "INSERT")) {
     if (tokens.contain(statement, {"VALUES"})) reading.shape = Shape::plain_insert;
   } else if (tokens.is_any(statement.begin, {"SELECT", "UPDATE", "DELETE"})) {
-    if (auto table = filtered_table(tokens, statement)) {
-      reading.shape = Shape::key_filter;
-      reading.filtered_table = std::move(*table);
+    reading.filtered_table = filtered_table(tokens, statement);
+    if (!reading.filtered_table.empty()) reading.shape = Shape::key_filter;
+  }
+  if (reading.shape == Shape::other) return;
+  for (const sql::Range value : computed_values(tokens, statement)) {
+    if (calls_user_function(tokens, value)) reading.shape = Shape::other;
+  }
+}
+
+std::vector<sql::Range> computed_values(const sql::Tokens& tokens, sql::Range statement) {
+  std::vector<sql::Range> values;
+  const auto add_list = [&](sql::Range list) {
+    if (!tokens.has_marker(list)) return;
+    for (const sql::Range item : tokens.split(list, ',')) {
+      if (item.end > item.begin + 1 && tokens.has_marker(item)) values.push_back(item);
+    }
+  };
+  if (!tokens.is_any(statement.begin, {"INSERT", "UPDATE"}) || !tokens.has_marker(statement))
+    return values;
+  sql::Range rest = statement;
+  if (const std::size_t rows = tokens.find_outermost(statement, {"VALUES"}); rows < statement.end) {
+    for (rest.begin = rows + 1; tokens.is(rest.begin, '(');) {
+      const std::size_t end = tokens.after(rest.begin);
+      add_list({rest.begin + 1, end - 1});
+      rest.begin = tokens.is(end, ',') ? end + 1 : end;
     }
   }
+  // An UPDATE's filter is for filtered_table() to judge.
+  if (tokens.is(statement.begin, "UPDATE")) rest.end = tokens.find_outermost(rest, {"WHERE"});
+  if (const std::size_t set = tokens.find_outermost(rest, {"SET"}); set < rest.end)
+    rest.begin = set + 1;
+  add_list(rest);
+  return values;
 }
 
 bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters) {

@@ -1,6 +1,8 @@
 // Forms of statement that read the same in every dialect.
 #pragma once
 
+#include <vector>
+
 #include "engines/reading.h"
 #include "sql/tokens.h"
 #include "sql/value.h"
@@ -12,6 +14,9 @@ bool is_ping(const sql::Tokens& tokens, sql::Range statement);
 
 // Sets the shape of a reading whose only cost is this statement.
 void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading);
+
+// The expressions in which an INSERT ... VALUES or an UPDATE computes something from a parameter.
+std::vector<sql::Range> computed_values(const sql::Tokens& tokens, sql::Range statement);
 
 // SELECT columns FROM table, with TOP or LIMIT of five or fewer and nothing else.
 bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters);

@@ -26,6 +26,13 @@ bool is_unique_key(const plan::TableFacts& facts, const std::vector<std::string>
   });
 }
 
+QuotePtr for_all_values(Quote quote, const std::string& types_key) {
+  quote.for_all_values = true;
+  quote.values_key = types_key;
+  quote.values_key.shrink_to_fit();  // it held the values themselves
+  return std::make_shared<Quote>(std::move(quote));
+}
+
 }  // namespace
 
 Verdict Judge::judge(Known& known, const sql::Parameters& parameters) {
@@ -44,12 +51,13 @@ Verdict Judge::judge(Known& known, const sql::Parameters& parameters) {
 Verdict Judge::judge_array(Known& known, const sql::Parameters& parameters) {
   const std::size_t markers = known.reading->markers;
   Verdict total{.metadata = true};
+  const auto catalog_deadline = CoarseClock::now() + check_.limit() / 2;
   for (std::size_t set = 0; set < parameters.sets; ++set) {
     if (parameters.read_types(set, markers).size() < markers) continue;
     const QuotePtr quote = quote_set(known, parameters, set);
     const Verdict& one = quote->verdict;
     if (one.decision == Decision::over_limit ||
-        holds_for_all_values(*known.reading, *quote, check_.limit() / 2)) {
+        holds_for_all_values(*known.reading, *quote, catalog_deadline - CoarseClock::now())) {
       if (one.decision >= total.decision) return one;
     }
     const double sum = total.cost + one.cost;
@@ -87,49 +95,55 @@ QuotePtr Judge::quote_set(Known& known, const sql::Parameters& parameters, std::
     return price(reading, read_values(), bound);
   }
 
-  // A verdict that holds for all values is kept under their types alone.
-  const bool recent = known.context == context && known.quote->is_fresh(lifetime);
-  if (recent && known.for_all_values &&
-      known.values_key == sql::types_key(parameters.read_types(set, reading.markers))) {
-    return known.quote;
+  QuotePtr last = known.context == context ? known.quote.lock() : nullptr;
+  const bool recent = last && last->is_fresh(lifetime);
+  if (recent && last->for_all_values &&
+      last->values_key == sql::types_key(parameters.read_types(set, reading.markers))) {
+    return last;
   }
   const sql::Values values = read_values();
-  std::string types_key = sql::types_key(values);
+  const std::string types_key = sql::types_key(values);
   std::string values_key = types_key;
   sql::append_contents(values_key, values);
-  if (recent && known.values_key == values_key) return known.quote;
+  if (recent && last->values_key == values_key) return last;
 
   const auto key_for = [&](const std::string& part) {
     return cache_key(*context, settings_, reading.text, part);
   };
+  // A verdict that holds for all values is kept under their types alone.
   const bool may_share = reading.shape != engines::Shape::other && !values.empty();
   QuotePtr quote = may_share ? find_quote(key_for(types_key), lifetime) : nullptr;
-  bool shared = quote != nullptr;
-  if (!shared) {
+  if (!quote) {
     const std::string key = key_for(values_key);
     quote = find_quote(key, lifetime);
-    if (!quote)
-      quote = make_quote_once(key, lifetime, check_.stop(),
-                              [&] { return price(reading, values, bound); });
+    if (!quote) {
+      quote = make_quote_once(key, lifetime, check_.stop(), [&] {
+        auto made = price(reading, values, bound);
+        made->values_key = std::move(values_key);
+        return made;
+      });
+    }
     // The catalog is not waited for: its answer will serve a later value.
-    shared = may_share && quote->shareable && quote->verdict.decision == Decision::allow &&
-             !quote->verdict.unpriced && holds_for_all_values(reading, *quote, Seconds{0});
-    if (shared) keep_quote(key_for(types_key), quote);
+    if (may_share && quote->shareable && quote->verdict.decision == Decision::allow &&
+        !quote->verdict.unpriced && holds_for_all_values(reading, *quote, Seconds{0})) {
+      quote = for_all_values(*quote, types_key);
+      keep_quote(key_for(types_key), quote);
+    }
   }
   known.context = std::move(context);
-  known.for_all_values = shared;
-  known.values_key = std::move(shared ? types_key : values_key);
-  return known.quote = quote;
+  known.quote = quote;
+  return quote;
 }
 
-QuotePtr Judge::price(const engines::Reading& reading, const sql::Values& values,
-                      std::size_t bound) {
+std::shared_ptr<Quote> Judge::price(const engines::Reading& reading, const sql::Values& values,
+                                    std::size_t bound) {
   auto quote = std::make_shared<Quote>();
   engines::Price price = engine_.price({reading, values, bound, check_.stop()});
   if (reading.unpriced) price.plan.unpriced = reading.unpriced;
   price.plan.metadata &= !reading.writes;
-  if (reading.shape == engines::Shape::key_filter) quote->key_access = plan::key_access(price.plan);
-  quote->plain_insert = reading.shape == engines::Shape::plain_insert && !price.makes_rows;
+  const engines::Shape shape = price.varies ? engines::Shape::other : reading.shape;
+  if (shape == engines::Shape::key_filter) quote->key_access = plan::key_access(price.plan);
+  quote->plain_insert = shape == engines::Shape::plain_insert;
   quote->shareable = price.shareable;
   quote->verdict = decide(std::move(price.plan), settings_, keep_plan_);
   return quote;
@@ -140,11 +154,12 @@ bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& q
                                  Seconds patience) {
   if (quote.plain_insert) return true;
   // Through a view, other values might reach other tables.
-  if (!quote.key_access || !same_letters(quote.key_access->table.name, reading.filtered_table)) {
+  if (!quote.key_access ||
+      !same_letters(quote.key_access->table.name, reading.filtered_table.back())) {
     return false;
   }
   const auto facts = engine_.facts(quote.key_access->table, patience, check_.stop());
-  return facts && is_unique_key(*facts, quote.key_access->columns);
+  return facts && !facts->has_namesake && is_unique_key(*facts, quote.key_access->columns);
 }
 
 }  // namespace costfence::gate

@@ -20,9 +20,7 @@ struct Known {
   audit::Fields described;  // for the audit log, once that has needed it
 
   std::shared_ptr<const std::string> context;
-  std::string values_key;
-  bool for_all_values = false;  // then the key has only their types
-  QuotePtr quote;
+  std::weak_ptr<const Quote> quote;  // the shared cache owns it, and so bounds its values and plan
 };
 
 // Lives for one execution. Throws as engines::Engine::price() does.
@@ -38,7 +36,8 @@ class Judge {
 
  private:
   QuotePtr quote_set(Known& known, const sql::Parameters& parameters, std::size_t set);
-  QuotePtr price(const engines::Reading& reading, const sql::Values& values, std::size_t bound);
+  std::shared_ptr<Quote> price(const engines::Reading& reading, const sql::Values& values,
+                               std::size_t bound);
   bool holds_for_all_values(const engines::Reading& reading, const Quote& quote, Seconds patience);
   Verdict judge_array(Known& known, const sql::Parameters& parameters);
 

@@ -1,8 +1,13 @@
 #include "gate/run.h"
 
+#include "engines/catalog.h"
 #include "support/log.h"
 
 namespace costfence::gate {
+
+void Run::went_further() const {
+  if (!has_one_result() && reading->may_change_plans()) engines::schema_changed();
+}
 
 bool Run::interrupt_check() {
   std::unique_lock lock(mutex_);

@@ -36,6 +36,9 @@ class Run {
            (reading->statements <= 1 && !reading->may_return_more && parameter_sets == 1);
   }
 
+  // SQL Server reaches a batch's later statements only as the earlier ones' results are read.
+  void went_further() const;
+
   std::atomic<bool> cancelled = false;  // since the current call began
   Seconds application_timeout{0};
 

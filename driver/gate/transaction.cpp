@@ -14,7 +14,7 @@ using Step = engines::TransactionStep;
 
 void Transaction::ran(const engines::Reading& reading, bool succeeded) {
   has_work_ |= reading.work != engines::Work::control || reading.writes;
-  if (reading.changes_schema || reading.changes_unseen) engines::schema_changed();
+  if (reading.may_change_plans()) engines::schema_changed();
   for (const Step step : reading.transaction_steps) {
     if (step == Step::begin) {
       if (caller_.autocommit && depth_ == 0) lost_ = false;  // the application has started over

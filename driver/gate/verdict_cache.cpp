@@ -23,7 +23,8 @@ struct Shard {
 
   void keep(const std::string& key, const QuotePtr& quote) {
     const auto& plan = quote->verdict.plan;
-    quotes.put(key, quote, sizeof(Quote) + (plan ? plan->nodes.size() * typical_node_bytes : 0));
+    const std::size_t plan_bytes = plan ? plan->nodes.size() * typical_node_bytes : 0;
+    quotes.put(key, quote, sizeof(Quote) + quote->values_key.size() + plan_bytes);
   }
 
   std::mutex mutex;

@@ -22,6 +22,8 @@ struct Quote {
   Verdict verdict;
   bool plain_insert = false;
   std::optional<plan::KeyAccess> key_access;
+  std::string values_key;
+  bool for_all_values = false;  // then the key has only their types
 
   bool is_fresh(Seconds lifetime) const {
     return shareable && CoarseClock::now() - made < lifetime &&

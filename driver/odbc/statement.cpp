@@ -26,6 +26,10 @@ Statement::Statement(Connection& owner)
   api = owner.api;
 }
 
+Statement::~Statement() {
+  if (has_results_) run_.went_further();
+}
+
 std::shared_ptr<gate::Known> Statement::recognize(const Text& text) {
   return connection.gate().recognize(text.bytes, text.wide, [&] { return text.decode(); });
 }
@@ -150,8 +154,9 @@ SQLRETURN Statement::more_results() {
   rows_pending_ = SQL_SUCCEEDED(result);
   if (result == SQL_NO_DATA) {
     cursor_closed();
-  } else if (run_.meter.is_on() && !polling_) {
-    meter_result(result);
+  } else if (!polling_) {
+    run_.went_further();
+    if (run_.meter.is_on()) meter_result(result);
   }
   return result;
 }
@@ -238,6 +243,7 @@ bool Statement::target_kept_statement(SQLRETURN result) {
 }
 
 void Statement::cursor_closed() {
+  if (has_results_) run_.went_further();
   run_.meter.end(run_.cancelled ? gate::Ending::cancelled : gate::Ending::ok);
   has_results_ = rows_pending_ = false;
   stop_.reset();

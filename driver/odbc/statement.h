@@ -34,6 +34,7 @@ class Statement : public Handle {
   using GetAttribute = Entry<decltype(Api::SQLGetStmtAttr)>;
 
   explicit Statement(Connection& owner);
+  ~Statement();
 
   SQLRETURN prepare(const Text& text, Forward forward);
   SQLRETURN execute(Forward forward);

@@ -66,6 +66,13 @@ std::vector<std::size_t> Tokens::markers() const {
   return found;
 }
 
+bool Tokens::has_marker(Range range) const {
+  for (std::size_t i = range.begin; i < range.end; ++i) {
+    if (kind(i) == Kind::marker) return true;
+  }
+  return false;
+}
+
 std::size_t Tokens::nesting() const {
   std::size_t depth = 0;
   std::size_t deepest = 0;

@@ -98,6 +98,7 @@ class Tokens {
   std::vector<std::string> dotted_name(std::size_t& i) const;
 
   std::vector<std::size_t> markers() const;
+  bool has_marker(Range range) const;
   // How deep parentheses go.
   std::size_t nesting() const;
 

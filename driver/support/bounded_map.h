@@ -44,12 +44,6 @@ class BoundedMap {
     }
   }
 
-  void clear() {
-    young_.clear();
-    old_.clear();
-    young_bytes_ = 0;
-  }
-
  private:
   static constexpr std::size_t entry_overhead = 128;
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.clients import shop
-from tests.clients.checks import eventually, refusal
+from tests.clients.checks import NEVER, eventually, refusal
 from tests.server import Rule
 
 COLUMNS = [f"c{n} nvarchar(128)" for n in range(6)]
@@ -65,6 +65,9 @@ def test_one_round_trip_for_a_new_statement_or_a_refusal_and_none_for_a_known_on
         ("SELECT note FROM items WHERE id = 1 OR ? = 0", False),
         ("SELECT note FROM items JOIN parts ON 1 = 1 WHERE id = ?", False),
         ("SELECT note FROM view_of_items WHERE id = ?", False),
+        ("SELECT note FROM elsewhere.dbo.items WHERE id = ?", False),  # its plan says otherwise
+        ("INSERT INTO items (id) VALUES (ABS(?))", True),
+        ("INSERT INTO items (id) VALUES (dbo.count_orders(?))", False),
         ("INSERT INTO copies SELECT note FROM items WHERE id = ?", False),
     ],
 )
@@ -73,6 +76,37 @@ def test_a_verdict_serves_other_values_only_where_cost_cannot_depend_on_them(
 ):
     counts = [priced(server, cursor, sql, value) for value in (1, 2, 3)]
     assert counts == ([1, 0, 0] if shared else [1, 1, 1])
+
+
+def test_a_key_proves_nothing_where_a_view_has_the_tables_name(box, server, microsoft_only):
+    rows = [("unique", "pk", "id", None, None, None), ("namesake", *[None] * 5)]
+    server.add(Rule("costfence catalog", columns=COLUMNS, rows=rows))
+    server.add(Rule("items.* WHERE id ", table="items", key="id"))
+    box.limit(shop.LIMIT, cache_seconds=60)
+    cursor = box.connect().cursor()
+    cursor.fast_executemany = True  # an array waits for the catalog
+    cursor.executemany("DELETE FROM api.items WHERE id = ?", [(1,), (2,), (3,)])
+    assert server.record().ran("costfence catalog")
+    assert len(server.record().planned("items")) == 3
+
+
+def test_an_array_waits_for_a_silent_catalog_only_once(box, server, microsoft_only):
+    server.add(Rule("costfence catalog", columns=COLUMNS, delay=NEVER))
+    server.add(Rule("items.* WHERE id ", table="items", key="id"))
+    box.policy(max_cost=shop.LIMIT, pricing_seconds=4)
+    cursor = box.connect().cursor()
+    cursor.fast_executemany = True
+    cursor.executemany("DELETE FROM items WHERE id = ?", [(n,) for n in range(5)])
+    assert len(server.record().planned("items")) == 5
+
+
+@pytest.mark.parametrize("go_on", ["nextset", "close"])
+def test_ddl_late_in_a_batch_drops_what_was_priced_in_the_meantime(box, server, cursor, go_on):
+    sql, batch = "SELECT note FROM items WHERE status = 1", box.connect().cursor()
+    batch.execute(f"{shop.CHEAP}; DROP INDEX by_status ON stock; SELECT 1")
+    assert [priced(server, cursor, sql) for _ in range(2)] == [1, 0]
+    getattr(batch, go_on)()
+    assert priced(server, cursor, sql) == 1
 
 
 def test_a_value_of_another_type_is_priced_afresh(server, cursor):

@@ -59,6 +59,13 @@ def test_one_round_trip_for_a_refusal_once_the_table_is_known(yard):
         ("INSERT INTO small VALUES (?)", True),
         ("INSERT INTO small VALUES (?), (0)", True),
         ("INSERT INTO notes VALUES (?, 'x') ON CONFLICT (id) DO UPDATE SET note = 'y'", True),
+        ("INSERT INTO small VALUES (abs(CAST(? AS numeric(9))))", True),
+        ("INSERT INTO notes VALUES (?, md5(random()::text)) ON CONFLICT DO NOTHING", True),
+        ("INSERT INTO notes VALUES (1, '') ON CONFLICT (id) DO UPDATE SET note = chr(?)", True),
+        ("INSERT INTO small VALUES (0), (CASE WHEN ? = 1 THEN random() END)", False),
+        ("INSERT INTO small VALUES (0) RETURNING abs(n) + ?", False),
+        ("UPDATE small SET n = n + ? WHERE n = 7", False),
+        ("UPDATE notes SET note = upper(note) WHERE id = ?", True),
         ("SELECT note FROM notes WHERE id = ?", True),
         ("SELECT n FROM small WHERE n = ?", False),
     ],
@@ -78,6 +85,58 @@ def test_values_that_make_rows(yard, column):
     with pytest.raises(pyodbc.Error, match="90001"):
         cursor.executemany(sql, [(1,), (10**6,)])
     assert yard.admin.execute("SELECT count(*) FROM loose").fetchval() == 1
+
+
+@pytest.mark.parametrize(
+    ("sql", "cheap"),
+    [
+        ("INSERT INTO small VALUES (generate_series(1, 1000000) + nullif(?, 0))", 0),
+        ("INSERT INTO small VALUES (nullif(?, 0) + generate_series(1, 1000000))", 0),
+        ("INSERT INTO small VALUES (int4pl(generate_series(1, 1000000), ?))", None),
+        ("INSERT INTO small VALUES (costly(?))", None),
+        ("UPDATE notes SET note = CASE WHEN ? = 1 THEN costly(id) END WHERE id = 5", 0),
+    ],
+)
+def test_a_value_that_takes_a_call_out_of_the_plan(yard, sql, cheap):
+    yard.admin.execute(
+        "CREATE FUNCTION costly(int) RETURNS int STRICT COST 1e9 LANGUAGE plpgsql "
+        "AS 'BEGIN RETURN 1; END'"
+    )
+    cursor = Counted(yard).guarded
+    cursor.setinputsizes([(pyodbc.SQL_INTEGER, 0, 0)])  # or None would have a type of its own
+    cursor.execute(sql, cheap)
+    refusal(cursor, sql, 1)
+    cursor.fast_executemany = True
+    with pytest.raises(pyodbc.Error, match="90001"):
+        cursor.executemany(sql, [(cheap,), (1,)])
+
+
+@pytest.mark.parametrize(
+    ("name", "definition"),
+    [
+        ("api.keyed", "VIEW api.keyed AS TABLE keyed UNION ALL TABLE heap"),
+        ('"Keyed"', 'VIEW "Keyed" AS TABLE keyed UNION ALL TABLE heap'),
+        (
+            "api.keyed",
+            "TABLE api.keyed (part int, id int) PARTITION BY LIST (part);"
+            "ALTER TABLE api.keyed ATTACH PARTITION keyed FOR VALUES IN (1);"
+            "ALTER TABLE api.keyed ATTACH PARTITION heap FOR VALUES IN (2)",
+        ),
+    ],
+)
+def test_a_key_does_not_cover_something_else_of_the_tables_name(yard, name, definition):
+    yard.admin.execute(
+        "CREATE TABLE keyed (part int CHECK (part = 1), id int UNIQUE);"
+        "CREATE TABLE heap (part int CHECK (part = 2), id int);"
+        "INSERT INTO keyed SELECT 1, generate_series(1, 5000);"
+        "INSERT INTO heap SELECT 2, generate_series(1, 200000); ANALYZE keyed, heap;"
+        f"CREATE SCHEMA api; CREATE {definition}"
+    )
+    cursor, sql = yard.connect().cursor(), f"SELECT * FROM {name} WHERE part = ? AND id = ?"
+    refusal(cursor, "SELECT * FROM keyed a, keyed b, keyed c")  # which waits for the catalog
+    for value in range(50):
+        cursor.execute(sql, 1, value)
+    refusal(cursor, sql, 2, 7)
 
 
 @pytest.mark.parametrize("how", ["ALSO", "INSTEAD"])

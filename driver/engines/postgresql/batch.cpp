@@ -309,6 +309,10 @@ std::shared_ptr<Batch> read_batch(std::string text,
     for (const Range statement : statements) reader.read(statement);
     if (statements.size() == 1 && batch->work == Work::query)
       read_shape(tokens, statements.front(), *batch);
+    if (batch->shape != Shape::other) {
+      for (const Range value : computed_values(tokens, statements.front()))
+        batch->exposure = std::max(batch->exposure, exposure(tokens, value));
+    }
   }
   // Whether we read these as the server will depends on the session and on what is bound.
   if (!batch->queries.empty() || batch->lexed.plain_backslash || batch->lexed.confuses_driver)

@@ -7,19 +7,21 @@
 namespace costfence::engines::postgresql {
 
 std::string catalog_query(const plan::Table& table) {
-  // A unique index proves one row only if it is checked at once, is on plain columns, and no table
-  // inherits from this one. LIKE can use an index only under the C collation or with a pattern
-  // operator class.
+  // A unique index proves one row only if it is checked at once and is on plain columns. LIKE can
+  // use an index only under the C collation or with a pattern operator class. A view has a rule.
   return fmt::format(R"(/* costfence catalog */
 WITH t AS (
-  SELECT c.oid, c.reltuples, pg_partition_root(c.oid) AS root,
-         c.relhassubclass AND c.relkind = 'r' AS has_heirs
+  SELECT c.oid, c.relname, c.reltuples, pg_partition_root(c.oid) AS root
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE n.nspname = {} AND c.relname = {})
 SELECT kind, name, column_name, to_schema, to_table, to_column FROM (
   SELECT 'table' AS kind, NULL::text AS name, nullif(t.reltuples, -1)::bigint::text AS column_name,
          0::bigint AS ordinal, NULL::text AS to_schema, NULL::text AS to_table, NULL::text AS to_column
   FROM t
+  UNION ALL
+  SELECT 'namesake', NULL, NULL, 0, NULL, NULL, NULL
+  FROM t WHERE EXISTS (SELECT FROM pg_class c WHERE (c.relhasrules OR c.relhassubclass)
+                                                AND lower(c.relname) = lower(t.relname))
   UNION ALL
   SELECT 'parent', NULL, (SELECT count(*) FROM pg_partition_tree(t.root) WHERE isleaf)::text, 0,
          n.nspname, c.relname, NULL
@@ -31,7 +33,7 @@ SELECT kind, name, column_name, to_schema, to_table, to_column FROM (
   JOIN pg_attribute a ON a.attrelid = t.root AND a.attnum = k.attnum
   UNION ALL
   SELECT CASE WHEN i.indpred IS NOT NULL THEN 'partial'
-              WHEN i.indisunique AND i.indimmediate AND NOT t.has_heirs THEN 'unique' ELSE 'index' END,
+              WHEN i.indisunique AND i.indimmediate THEN 'unique' ELSE 'index' END,
          x.relname, a.attname, k.n, NULL, NULL,
          CASE WHEN i.indcollation[k.n - 1] <> 0 AND o.opcname NOT LIKE '%pattern_ops' AND o.opcname NOT LIKE '%trgm_ops'
                AND coalesce(nullif(l.collcollate, ''), CASE WHEN l.collname = 'default' THEN d.datcollate END, '')

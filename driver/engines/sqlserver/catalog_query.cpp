@@ -20,6 +20,10 @@ SELECT kind, name, column_name, to_schema, to_table, to_column FROM (
          NULL AS to_schema, NULL AS to_table, NULL AS to_column
   FROM {0}.sys.objects o
   UNION ALL
+  SELECT o.object_id, 'namesake', NULL, NULL, 0, NULL, NULL, NULL
+  FROM {0}.sys.objects o
+  WHERE EXISTS (SELECT 1 FROM {0}.sys.objects v WHERE v.type IN ('V', 'SN') AND LOWER(v.name) = LOWER(o.name))
+  UNION ALL
   SELECT i.object_id,
          CASE WHEN i.has_filter = 1 THEN 'partial' WHEN i.is_unique = 1 THEN 'unique' ELSE 'index' END,
          i.name, c.name, k.key_ordinal, NULL, NULL, NULL

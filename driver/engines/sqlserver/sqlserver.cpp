@@ -51,6 +51,7 @@ class SqlServer final : public Engine {
       if (piece.needs_plan) price.plan.append(plan_piece(piece, request, price.shareable));
     }
     if (!price.plan.unpriced) price.plan.unpriced = marker_dispute(request);
+    price.varies = batch.shape == Shape::key_filter && leaves_its_database(batch, price.plan);
     return price;
   }
 
@@ -119,6 +120,15 @@ class SqlServer final : public Engine {
     if (request.bound_parameters == 0 || disputed != request.bound_parameters) return std::nullopt;
     return plan::Advice{"the driver and the server may disagree on which ? are parameters",
                         "remove nested comments, and end each -- comment with a line feed"};
+  }
+
+  // As through a view or a synonym, which the other database's catalog does not list.
+  bool leaves_its_database(const Batch& batch, const plan::Plan& plan) const {
+    const auto& name = batch.filtered_table;
+    const std::string database = name.size() == 3 ? name.front() : database_.value_or("");
+    return batch.changes_database || std::ranges::any_of(plan.nodes, [&](const plan::Node& node) {
+             return node.table && !same_letters(node.table->database, database);
+           });
   }
 
   // FreeTDS leaves SQL_USER_NAME empty, so the server is asked.

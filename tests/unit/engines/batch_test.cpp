@@ -191,6 +191,10 @@ TEST(Batch, Shapes) {
       {"EXEC('DELETE u'); INSERT t VALUES (?)", Shape::other},
       {"EXEC sp_executesql ?; INSERT t VALUES (?)", Shape::other},
       {"DELETE FROM t WHERE id = ? OR b = ?", Shape::other},
+      {"INSERT dbo.t (a, b) VALUES (dbo.next_id(), ISNULL(?, GETDATE()))", Shape::plain_insert},
+      {"INSERT t VALUES (1), (dbo.count_orders(?))", Shape::other},
+      {"UPDATE dbo.t SET a = a + ?, b = dbo.f(1) WHERE id = ?", Shape::key_filter},
+      {"UPDATE t SET b = 1, a = IIF(? = 1, [dbo].[f](a), 0) WHERE id = 7", Shape::other},
   };
   for (const auto& [text, shape] : cases) EXPECT_EQ(read(text)->shape, shape) << text;
 }

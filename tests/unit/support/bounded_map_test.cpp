@@ -65,7 +65,7 @@ TEST(BoundedMap, AnOversizedEntryIsNotKeptAndNeitherIsItsOldValue) {
   EXPECT_NE(map.find("1"), nullptr);
 }
 
-TEST(BoundedMap, EraseAndClearReachBothGenerations) {
+TEST(BoundedMap, EraseReachesBothGenerations) {
   BoundedMap<int> map(ten_entries);
   fill(map, 0, 8);
   map.erase("0");
@@ -73,9 +73,6 @@ TEST(BoundedMap, EraseAndClearReachBothGenerations) {
   EXPECT_EQ(map.find("0"), nullptr);
   EXPECT_EQ(map.find("7"), nullptr);
   EXPECT_NE(map.find("1"), nullptr);
-  map.clear();
-  EXPECT_EQ(map.find("2"), nullptr);
-  EXPECT_EQ(map.find("6"), nullptr);
 }
 
 }  // namespace
