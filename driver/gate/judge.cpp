@@ -97,6 +97,7 @@ QuotePtr Judge::quote_set(Known& known, const sql::Parameters& parameters, std::
 
   QuotePtr last = known.context == context ? known.quote.lock() : nullptr;
   const bool recent = last && last->is_fresh(lifetime);
+  if (recent && reading.markers == 0) return last;
   if (recent && last->for_all_values &&
       last->values_key == sql::types_key(parameters.read_types(set, reading.markers))) {
     return last;

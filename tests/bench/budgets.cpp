@@ -55,6 +55,13 @@ void budgeted_statement(benchmark::State& state, std::string_view budgets) {
   state.counters["ratio"] = budgeted.median_microseconds() / plain.median_microseconds();
 }
 
+std::string for_each_hour(int hours) {
+  std::string budgets;
+  for (int hour = 1; hour <= hours; ++hour)
+    budgets += fmt::format("{{per: {}h, statements: 1e9, tokens: 1e9}},", hour);
+  return budgets;
+}
+
 BENCHMARK_CAPTURE(budgeted_statement, count, "{per: run, statements: 1e9}")->Iterations(20000);
 BENCHMARK_CAPTURE(budgeted_statement, tokens, "{per: run, statements: 1e9, tokens: 1e9}")
     ->Iterations(20000);
@@ -62,6 +69,7 @@ BENCHMARK_CAPTURE(budgeted_statement, three_budgets,
                   "{per: run, statements: 1e9, tokens: 1e9}, {per: 1h, cost: 1e9, seconds: 1e9}, "
                   "{per: 1h, cost: 1e9, scope: dsn}")
     ->Iterations(20000);
+BENCHMARK_CAPTURE(budgeted_statement, thirty_budgets, for_each_hour(30))->Iterations(20000);
 
 }  // namespace
 }  // namespace costfence::client

@@ -32,6 +32,10 @@ def file_request(cursor: pyodbc.Cursor, number: int) -> str:
     raise AssertionError("it was not refused")
 
 
+def with_batch_repeated(plan: bytes, copies: int) -> bytes:
+    return re.sub(rb"(?s)<Batch>.*</Batch>", lambda batch: batch[0] * copies, plan)
+
+
 def rows(target: Target, folder: Path) -> Iterator[Row]:
     yield timed("`--version`", "--version")
     for entries in (10, 1000):
@@ -41,9 +45,17 @@ def rows(target: Target, folder: Path) -> Iterator[Row]:
     yield timed("`install --dry-run`", "install", "--dsn", target.dsn, "--as", "copy", "--dry-run")
     yield timed("`doctor`", "doctor", "--connect", target.guarded())
     yield timed("`explain --connect`", "explain", "--connect", target.guarded(), lookup(7))
-    if LARGE_PLAN.exists():
-        yield timed("`explain --plan`, 1.3 MB", "explain", "--plan", LARGE_PLAN, "--max-cost", 1)
-    yield timed("`budget show`", "budget", "show")
+    for copies in (1, 10) if LARGE_PLAN.exists() else ():
+        plan = folder / "large.sqlplan"
+        plan.write_bytes(with_batch_repeated(LARGE_PLAN.read_bytes(), copies))
+        case = f"`explain --plan`, {plan.stat().st_size / 1e6:.2g} MB"
+        yield timed(case, "explain", "--plan", plan, "--max-cost", 1)
+    for agents in (100, 1000):
+        for n in range(agents):
+            with Cursors() as cursors:
+                string = f"CostFenceAgent=a{n};{target.guarded('budgeted')}"
+                cursors.open(string).execute(lookup(7)).fetchall()
+        yield timed(f"`budget show`, {agents:,} agents", "budget", "show")
 
     with Cursors() as cursors:
         asking = cursors.open(target.guarded("with_approvals"))

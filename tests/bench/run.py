@@ -52,15 +52,10 @@ def benchmarks(pattern: str, **variables: str) -> list[dict[str, Any]]:
     return [each | {"name": each["name"].split("/iterations")[0]} for each in results]
 
 
-def is_local_postgresql(target: Target) -> bool:
-    return target.stand_in is None and not target.latency
-
-
 def c_rows(target: Target) -> Iterator[Row]:
     strings = {"BARE": target.bare, "FENCE": target.guarded(), "AUDITED": target.guarded("audited")}
-    for result in benchmarks(
-        "^(statement|fetch)" if is_local_postgresql(target) else "^statement", **strings
-    ):
+    cases = "^statement" if target.latency else "^(statement|prepare|threads|long_value|fetch)"
+    for result in benchmarks(cases, **strings):
         timings = {way: Timing(result[way], result[f"{way}_p99"]) for way in ("bare", "fence")}
         yield compared(result["name"], timings)
 
@@ -121,7 +116,7 @@ def print_tables(target: Target, parts: list[str], folder: Path) -> None:
         table("Volumes", volumes.rows(target))
     if "volumes" in parts and not target.latency and target.stand_in:
         print_table("100 idle connections", ("", "At the server", "Memory"), idle_rows(target))
-    if "commands" in parts and is_local_postgresql(target):
+    if "commands" in parts and not target.latency and not target.stand_in:
         print_table("Commands", ("Command", "Time"), commands.rows(target, folder))
 
 

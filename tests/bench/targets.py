@@ -95,6 +95,7 @@ def stand_in(folder: Path, latency: float) -> Iterator[Target]:
         Rule("costfence catalog", columns=catalog, rows=[("unique", "pk", "id", None, None, None)]),
         Rule("orders a, orders b", cost=412),
         Rule("FROM orders WHERE id", key="id", columns=["id int"], rows=[(7,)]),
+        Rule("FROM million", columns=["id int"], rows=[(7,)] * 100, endless=True),
         Rule("FROM #mine", columns=["id int"]),
         Rule("ProductVersion", columns=["v nvarchar(20)"], rows=[("16.0.1000.6",)]),
         Rule(r"schema_name\(\)", columns=["v nvarchar(20)"], rows=[("dbo",)]),
