@@ -73,7 +73,7 @@ std::shared_ptr<const plan::TableFacts> to_facts(const plan::Table& table,
     } else if (kind == "table") {
       facts->rows = parse_number(row.at(2));
     } else if (kind == "namesake") {
-      facts->has_namesake = true;
+      facts->namesake_schemas.push_back(row.at(3));
     } else if (kind == "parent") {
       facts->whole = {table.database, row.at(3), row.at(4)};
       facts->partitions = static_cast<std::size_t>(parse_number(row.at(2)).value_or(0));

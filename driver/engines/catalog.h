@@ -33,7 +33,7 @@ std::shared_ptr<const target::Recipe> catalog_recipe(const target::Login& login,
 // order:
 //
 //   table                    -     its rows, if known
-//   namesake                 (see TableFacts::has_namesake)
+//   namesake                 -     -                    schema
 //   parent                   -     how many partitions  schema  table
 //   partition                -     column
 //   unique, index, partial   name  column               -       -      set if LIKE cannot use it

@@ -21,12 +21,40 @@ bool only_equalities(const sql::Tokens& tokens, sql::Range filter) {
   }
 }
 
-// A function with a schema is a user's. Its body may be planned in place, and read tables.
-bool calls_user_function(const sql::Tokens& tokens, sql::Range expression) {
-  for (std::size_t i = expression.begin; i < expression.end; ++i) {
-    if (tokens.is(i, '.') && tokens.is(i + 2, '(')) return true;
+// Whether one item of a list holds both a parameter and such a call. The planner works out what it
+// can, so the value may decide what becomes of the call, or whether it is in the plan at all.
+bool mixes_values_with_calls(const sql::Tokens& tokens, sql::Range list, CallTest may_be_costly) {
+  bool marker = false;
+  bool call = false;
+  int depth = 0;
+  for (std::size_t i = list.begin; i < list.end; ++i) {
+    if (tokens.is(i, '(') || tokens.is(i, '[')) ++depth;
+    if (tokens.is(i, ')') || tokens.is(i, ']')) --depth;
+    if (tokens.is(i, ',') && depth == 0) marker = call = false;
+    marker |= tokens.kind(i) == Kind::marker;
+    call |= tokens.is_name(i) && tokens.is(i + 1, '(') && may_be_costly(tokens, i);
+    if (marker && call) return true;
   }
   return false;
+}
+
+// The same for what an INSERT ... VALUES or an UPDATE stores.
+bool stores_costly_values(const sql::Tokens& tokens, sql::Range statement, CallTest may_be_costly) {
+  if (!tokens.is_any(statement.begin, {"INSERT", "UPDATE"}) || !tokens.has_marker(statement))
+    return false;
+  sql::Range rest = statement;
+  if (const std::size_t rows = tokens.find_outermost(statement, {"VALUES"}); rows < statement.end) {
+    for (rest.begin = rows + 1; tokens.is(rest.begin, '(');) {
+      const std::size_t end = tokens.after(rest.begin);
+      if (mixes_values_with_calls(tokens, {rest.begin + 1, end - 1}, may_be_costly)) return true;
+      rest.begin = tokens.is(end, ',') ? end + 1 : end;
+    }
+  }
+  // An UPDATE's filter is for filtered_table() to judge.
+  if (tokens.is(statement.begin, "UPDATE")) rest.end = tokens.find_outermost(rest, {"WHERE"});
+  if (const std::size_t set = tokens.find_outermost(rest, {"SET"}); set < rest.end)
+    rest.begin = set + 1;
+  return mixes_values_with_calls(tokens, rest, may_be_costly);
 }
 
 // Empty but for a SELECT, UPDATE or DELETE that names one table and filters it by equalities.
@@ -60,9 +88,13 @@ bool is_ping(const sql::Tokens& tokens, sql::Range statement) {
   });
 }
 
-void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading) {
+bool has_schema(const sql::Tokens& tokens, std::size_t i) { return tokens.is(i - 1, '.'); }
+
+void read_shape(const sql::Tokens& tokens, sql::Range statement, CallTest may_be_costly,
+                Reading& reading) {
   if (tokens.contain({statement.begin + 1, statement.end},
-                     {"SELECT", "JOIN", "TABLE", "EXEC", "EXECUTE"})) {
+                     {"SELECT", "JOIN", "TABLE", "EXEC", "EXECUTE"}) ||
+      stores_costly_values(tokens, statement, may_be_costly)) {
     return;
   }
   if (tokens.is(statement.begin, "INSERT")) {
@@ -71,36 +103,6 @@ void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& readin
     reading.filtered_table = filtered_table(tokens, statement);
     if (!reading.filtered_table.empty()) reading.shape = Shape::key_filter;
   }
-  if (reading.shape == Shape::other) return;
-  for (const sql::Range value : computed_values(tokens, statement)) {
-    if (calls_user_function(tokens, value)) reading.shape = Shape::other;
-  }
-}
-
-std::vector<sql::Range> computed_values(const sql::Tokens& tokens, sql::Range statement) {
-  std::vector<sql::Range> values;
-  const auto add_list = [&](sql::Range list) {
-    if (!tokens.has_marker(list)) return;
-    for (const sql::Range item : tokens.split(list, ',')) {
-      if (item.end > item.begin + 1 && tokens.has_marker(item)) values.push_back(item);
-    }
-  };
-  if (!tokens.is_any(statement.begin, {"INSERT", "UPDATE"}) || !tokens.has_marker(statement))
-    return values;
-  sql::Range rest = statement;
-  if (const std::size_t rows = tokens.find_outermost(statement, {"VALUES"}); rows < statement.end) {
-    for (rest.begin = rows + 1; tokens.is(rest.begin, '(');) {
-      const std::size_t end = tokens.after(rest.begin);
-      add_list({rest.begin + 1, end - 1});
-      rest.begin = tokens.is(end, ',') ? end + 1 : end;
-    }
-  }
-  // An UPDATE's filter is for filtered_table() to judge.
-  if (tokens.is(statement.begin, "UPDATE")) rest.end = tokens.find_outermost(rest, {"WHERE"});
-  if (const std::size_t set = tokens.find_outermost(rest, {"SET"}); set < rest.end)
-    rest.begin = set + 1;
-  add_list(rest);
-  return values;
 }
 
 bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters) {

@@ -1,8 +1,6 @@
 // Forms of statement that read the same in every dialect.
 #pragma once
 
-#include <vector>
-
 #include "engines/reading.h"
 #include "sql/tokens.h"
 #include "sql/value.h"
@@ -12,11 +10,15 @@ namespace costfence::engines {
 // SELECT with nothing but literals and their aliases.
 bool is_ping(const sql::Tokens& tokens, sql::Range statement);
 
-// Sets the shape of a reading whose only cost is this statement.
-void read_shape(const sql::Tokens& tokens, sql::Range statement, Reading& reading);
+// Whether the name at `i`, which a parenthesis follows, may be a function that reads tables, makes
+// rows or has a cost of its own.
+using CallTest = bool (*)(const sql::Tokens& tokens, std::size_t i);
+// For dialects in which only a user's function has one.
+bool has_schema(const sql::Tokens& tokens, std::size_t i);
 
-// The expressions in which an INSERT ... VALUES or an UPDATE computes something from a parameter.
-std::vector<sql::Range> computed_values(const sql::Tokens& tokens, sql::Range statement);
+// Sets the shape of a reading whose only cost is this statement.
+void read_shape(const sql::Tokens& tokens, sql::Range statement, CallTest may_be_costly,
+                Reading& reading);
 
 // SELECT columns FROM table, with TOP or LIMIT of five or fewer and nothing else.
 bool is_sample(const sql::Tokens& tokens, const sql::Parameters& parameters);

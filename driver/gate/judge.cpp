@@ -154,13 +154,18 @@ std::shared_ptr<Quote> Judge::price(const engines::Reading& reading, const sql::
 bool Judge::holds_for_all_values(const engines::Reading& reading, const Quote& quote,
                                  Seconds patience) {
   if (quote.plain_insert) return true;
+  if (!quote.key_access) return false;
+  const auto& [table, columns] = *quote.key_access;
+  const std::vector<std::string>& written = reading.filtered_table;
+  const std::string schema = written.size() > 1 ? written[written.size() - 2] : "";
+  const auto may_be_meant = [&](const std::string& other) {
+    return schema.empty() || same_letters(schema, other);
+  };
   // Through a view, other values might reach other tables.
-  if (!quote.key_access ||
-      !same_letters(quote.key_access->table.name, reading.filtered_table.back())) {
-    return false;
-  }
-  const auto facts = engine_.facts(quote.key_access->table, patience, check_.stop());
-  return facts && !facts->has_namesake && is_unique_key(*facts, quote.key_access->columns);
+  if (!same_letters(table.name, written.back()) || !may_be_meant(table.schema)) return false;
+  const auto facts = engine_.facts(table, patience, check_.stop());
+  return facts && std::ranges::none_of(facts->namesake_schemas, may_be_meant) &&
+         is_unique_key(*facts, columns);
 }
 
 }  // namespace costfence::gate

@@ -32,9 +32,9 @@ struct TableFacts {
   // Where the table is itself a partition: the whole, and how many parts that has.
   std::optional<Table> whole;
   std::size_t partitions = 0;
-  // Something of this name, in any schema of the database, can stand for other tables: a view, a
-  // synonym, or a table with rules, partitions or heirs.
-  bool has_namesake = false;
+  // Where in the database something of this name can stand for other tables: a view, a synonym, or
+  // a table with rules, partitions or heirs, this one included.
+  std::vector<std::string> namesake_schemas;
   double bytes = 0;       // if known
   bool external = false;  // its data lies outside the database
 };

@@ -78,16 +78,29 @@ def test_a_verdict_serves_other_values_only_where_cost_cannot_depend_on_them(
     assert counts == ([1, 0, 0] if shared else [1, 1, 1])
 
 
-def test_a_key_proves_nothing_where_a_view_has_the_tables_name(box, server, microsoft_only):
-    rows = [("unique", "pk", "id", None, None, None), ("namesake", *[None] * 5)]
+@pytest.mark.parametrize(("name", "prices"), [("items", 3), ("api.items", 3), ("dbo.items", 1)])
+def test_a_key_proves_nothing_where_the_name_may_be_a_views(
+    box, server, microsoft_only, name, prices
+):
+    rows = [("unique", "pk", "id", None, None, None), ("namesake", None, None, "api", None, None)]
     server.add(Rule("costfence catalog", columns=COLUMNS, rows=rows))
     server.add(Rule("items.* WHERE id ", table="items", key="id"))
     box.limit(shop.LIMIT, cache_seconds=60)
     cursor = box.connect().cursor()
     cursor.fast_executemany = True  # an array waits for the catalog
-    cursor.executemany("DELETE FROM api.items WHERE id = ?", [(1,), (2,), (3,)])
-    assert server.record().ran("costfence catalog")
-    assert len(server.record().planned("items")) == 3
+    cursor.executemany(f"DELETE FROM {name} WHERE id = ?", [(1,), (2,), (3,)])
+    assert len(server.record().planned("items")) == prices
+
+
+def test_an_array_by_key_costs_one_set_on_the_callers_connection_too(
+    server, cursor, microsoft_only
+):
+    cursor.execute("EXECUTE AS USER = 'clerk'")
+    cursor.execute("USE shop")
+    before = len(server.record().planned("items"))
+    cursor.fast_executemany = True
+    cursor.executemany("DELETE FROM items WHERE id = ?", [(1,), (2,), (3,)])
+    assert len(server.record().planned("items")) == before + 1
 
 
 def test_an_array_waits_for_a_silent_catalog_only_once(box, server, microsoft_only):

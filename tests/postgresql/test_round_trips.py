@@ -63,7 +63,10 @@ def test_one_round_trip_for_a_refusal_once_the_table_is_known(yard):
         ("INSERT INTO notes VALUES (?, md5(random()::text)) ON CONFLICT DO NOTHING", True),
         ("INSERT INTO notes VALUES (1, '') ON CONFLICT (id) DO UPDATE SET note = chr(?)", True),
         ("INSERT INTO small VALUES (0), (CASE WHEN ? = 1 THEN random() END)", False),
-        ("INSERT INTO small VALUES (0) RETURNING abs(n) + ?", False),
+        ("INSERT INTO small VALUES (0) RETURNING sqrt(n) + ?", False),
+        ("UPDATE notes SET note = CAST(to_timestamp(?) AS TIMESTAMP(3)) WHERE id = 5", True),
+        ("UPDATE notes SET note = CASE WHEN (id > ?) THEN (note) END WHERE id = 5", True),
+        ("UPDATE notes SET note = pg_catalog.concat(upper(note), ?::char(9)) WHERE id = 5", True),
         ("UPDATE small SET n = n + ? WHERE n = 7", False),
         ("UPDATE notes SET note = upper(note) WHERE id = ?", True),
         ("SELECT note FROM notes WHERE id = ?", True),
@@ -94,13 +97,23 @@ def test_values_that_make_rows(yard, column):
         ("INSERT INTO small VALUES (nullif(?, 0) + generate_series(1, 1000000))", 0),
         ("INSERT INTO small VALUES (int4pl(generate_series(1, 1000000), ?))", None),
         ("INSERT INTO small VALUES (costly(?))", None),
+        ("INSERT INTO small VALUES (costly(nullif(?, 0)))", 0),
+        ("INSERT INTO small VALUES (pick(?))", 0),
+        (
+            "INSERT INTO flags VALUES (nullif(ARRAY[?::int], '{0}') "
+            "<@ ARRAY[1, generate_series(1, 200000)])",
+            0,
+        ),
         ("UPDATE notes SET note = CASE WHEN ? = 1 THEN costly(id) END WHERE id = 5", 0),
     ],
 )
 def test_a_value_that_takes_a_call_out_of_the_plan(yard, sql, cheap):
     yard.admin.execute(
         "CREATE FUNCTION costly(int) RETURNS int STRICT COST 1e9 LANGUAGE plpgsql "
-        "AS 'BEGIN RETURN 1; END'"
+        "AS 'BEGIN RETURN 1; END';"
+        "CREATE FUNCTION pick(int) RETURNS int LANGUAGE sql "
+        "AS 'SELECT CASE WHEN $1 = 1 THEN costly(1) END';"
+        "CREATE TABLE flags (raised bool)"
     )
     cursor = Counted(yard).guarded
     cursor.setinputsizes([(pyodbc.SQL_INTEGER, 0, 0)])  # or None would have a type of its own
@@ -116,6 +129,7 @@ def test_a_value_that_takes_a_call_out_of_the_plan(yard, sql, cheap):
     [
         ("api.keyed", "VIEW api.keyed AS TABLE keyed UNION ALL TABLE heap"),
         ('"Keyed"', 'VIEW "Keyed" AS TABLE keyed UNION ALL TABLE heap'),
+        ("keyed", "VIEW postgres.keyed AS TABLE keyed UNION ALL TABLE heap"),  # on the path
         (
             "api.keyed",
             "TABLE api.keyed (part int, id int) PARTITION BY LIST (part);"
@@ -130,13 +144,26 @@ def test_a_key_does_not_cover_something_else_of_the_tables_name(yard, name, defi
         "CREATE TABLE heap (part int CHECK (part = 2), id int);"
         "INSERT INTO keyed SELECT 1, generate_series(1, 5000);"
         "INSERT INTO heap SELECT 2, generate_series(1, 200000); ANALYZE keyed, heap;"
-        f"CREATE SCHEMA api; CREATE {definition}"
+        f"CREATE SCHEMA api; CREATE SCHEMA postgres; CREATE {definition}"
     )
     cursor, sql = yard.connect().cursor(), f"SELECT * FROM {name} WHERE part = ? AND id = ?"
-    refusal(cursor, "SELECT * FROM keyed a, keyed b, keyed c")  # which waits for the catalog
+    refusal(cursor, "SELECT * FROM public.keyed a, public.keyed b")  # which waits for the catalog
     for value in range(50):
         cursor.execute(sql, 1, value)
     refusal(cursor, sql, 2, 7)
+
+
+def test_an_array_of_key_updates_costs_one_set_despite_nulls_and_a_view_elsewhere(yard):
+    yard.admin.execute(
+        "INSERT INTO notes SELECT generate_series(1, 5000); ANALYZE notes;"
+        "CREATE SCHEMA api; CREATE VIEW api.notes AS TABLE notes"
+    )
+    cursor = yard.connect().cursor()
+    cursor.fast_executemany = True
+    cursor.setinputsizes([(pyodbc.SQL_VARCHAR, 9, 0)] * 2 + [(pyodbc.SQL_INTEGER, 0, 0)])
+    sql = "UPDATE public.notes SET note = concat(lower(?), ?::text) WHERE id = ?"
+    cursor.executemany(sql, [("A", None, n) for n in range(1, 2001)])
+    assert yard.admin.execute("SELECT count(*) FROM notes WHERE note = 'a'").fetchval() == 2000
 
 
 @pytest.mark.parametrize("how", ["ALSO", "INSTEAD"])

@@ -63,7 +63,7 @@ std::shared_ptr<Batch> read_batch(std::string text,
     }
   }
   if (statements.size() == 1 && tokens.is(statements.front().begin, "INSERT"))
-    read_shape(tokens, statements.front(), *batch);
+    read_shape(tokens, statements.front(), has_schema, *batch);
   return batch;
 }
 

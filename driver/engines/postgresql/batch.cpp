@@ -8,6 +8,7 @@
 
 #include "engines/common_advice.h"
 #include "engines/postgresql/copy.h"
+#include "engines/postgresql/functions.h"
 #include "engines/postgresql/session_state.h"
 #include "engines/postgresql/statements.h"
 #include "engines/shape.h"
@@ -308,11 +309,7 @@ std::shared_ptr<Batch> read_batch(std::string text,
     batch->statements = statements.size();
     for (const Range statement : statements) reader.read(statement);
     if (statements.size() == 1 && batch->work == Work::query)
-      read_shape(tokens, statements.front(), *batch);
-    if (batch->shape != Shape::other) {
-      for (const Range value : computed_values(tokens, statements.front()))
-        batch->exposure = std::max(batch->exposure, exposure(tokens, value));
-    }
+      read_shape(tokens, statements.front(), may_be_costly, *batch);
   }
   // Whether we read these as the server will depends on the session and on what is bound.
   if (!batch->queries.empty() || batch->lexed.plain_backslash || batch->lexed.confuses_driver)

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "engines/postgresql/functions.h"
 #include "engines/postgresql/lexer.h"
 #include "engines/reading.h"
 
@@ -33,7 +32,6 @@ struct Batch : Reading {
   bool discards_private_state = false;
   // A query follows a COMMIT or a ROLLBACK, which may undo what earlier batches set up.
   bool outlasts_transaction = false;
-  Exposure exposure = Exposure::none;  // the highest of the values that it stores
 };
 
 // `allowed_procedures` run without a price.

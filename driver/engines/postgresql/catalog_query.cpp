@@ -19,9 +19,9 @@ SELECT kind, name, column_name, to_schema, to_table, to_column FROM (
          0::bigint AS ordinal, NULL::text AS to_schema, NULL::text AS to_table, NULL::text AS to_column
   FROM t
   UNION ALL
-  SELECT 'namesake', NULL, NULL, 0, NULL, NULL, NULL
-  FROM t WHERE EXISTS (SELECT FROM pg_class c WHERE (c.relhasrules OR c.relhassubclass)
-                                                AND lower(c.relname) = lower(t.relname))
+  SELECT 'namesake', NULL, NULL, 0, n.nspname, NULL, NULL
+  FROM t JOIN pg_class c ON (c.relhasrules OR c.relhassubclass) AND lower(c.relname) = lower(t.relname)
+  JOIN pg_namespace n ON n.oid = c.relnamespace
   UNION ALL
   SELECT 'parent', NULL, (SELECT count(*) FROM pg_partition_tree(t.root) WHERE isleaf)::text, 0,
          n.nspname, c.relname, NULL

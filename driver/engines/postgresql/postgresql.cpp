@@ -44,13 +44,6 @@ bool writes_only_given_rows(const plan::Plan& plan) {
          std::ranges::find(plan.nodes, "ProjectSet", &plan::Node::name) == plan.nodes.end();
 }
 
-bool may_have_lost_a_call(const Request& request) {
-  const Exposure exposure = as_batch(request.reading).exposure;
-  return exposure == Exposure::to_any_value ||
-         (exposure == Exposure::to_null &&
-          std::ranges::count(request.values, sql::Value::State::null, &sql::Value::state) > 0);
-}
-
 class PostgreSql final : public Engine {
  public:
   explicit PostgreSql(Caller& caller) : caller_(caller), state_(caller) {}
@@ -87,8 +80,7 @@ class PostgreSql final : public Engine {
     if (loses_its_setting(batch)) return {{.unpriced = depends_on_earlier_statement()}, false};
     Price price{.shareable = !needs_caller(batch)};
     if (!batch.queries.empty()) price.plan = plan_queries(request, price.shareable);
-    price.varies = may_have_lost_a_call(request) ||
-                   (batch.shape == Shape::plain_insert && !writes_only_given_rows(price.plan));
+    price.varies = batch.shape == Shape::plain_insert && !writes_only_given_rows(price.plan);
     return price;
   }
 

@@ -388,7 +388,7 @@ std::shared_ptr<Batch> read_batch(std::string text,
   add_marker_edits(whole, markers, reader.calls());
   for (Piece& piece : batch->pieces) piece.sort_edits();
   if (const auto query = reader.lone_query(); query && !batch->text_in_parameters) {
-    read_shape(tokens, *query, *batch);
+    read_shape(tokens, *query, has_schema, *batch);
   }
   return batch;
 }

@@ -14,15 +14,17 @@ std::string catalog_query(const plan::Table& table) {
       .state = sql::Value::State::text,
       .type = sql::Type::national_text,
       .data = fmt::format("{}.{}.{}", database, bracketed(table.schema), bracketed(table.name))};
+  // The search for namesakes passes over every object, and must not wait for others' DDL.
   return fmt::format(R"(/* costfence catalog */
 SELECT kind, name, column_name, to_schema, to_table, to_column FROM (
   SELECT o.object_id, 'table' AS kind, o.name, NULL AS column_name, 0 AS ordinal,
          NULL AS to_schema, NULL AS to_table, NULL AS to_column
   FROM {0}.sys.objects o
   UNION ALL
-  SELECT o.object_id, 'namesake', NULL, NULL, 0, NULL, NULL, NULL
+  SELECT o.object_id, 'namesake', NULL, NULL, 0, s.name, NULL, NULL
   FROM {0}.sys.objects o
-  WHERE EXISTS (SELECT 1 FROM {0}.sys.objects v WHERE v.type IN ('V', 'SN') AND LOWER(v.name) = LOWER(o.name))
+  JOIN {0}.sys.objects v WITH (NOLOCK) ON v.type IN ('V', 'SN') AND LOWER(v.name) = LOWER(o.name)
+  JOIN {0}.sys.schemas s WITH (NOLOCK) ON s.schema_id = v.schema_id
   UNION ALL
   SELECT i.object_id,
          CASE WHEN i.has_filter = 1 THEN 'partial' WHEN i.is_unique = 1 THEN 'unique' ELSE 'index' END,

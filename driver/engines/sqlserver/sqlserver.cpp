@@ -123,7 +123,8 @@ class SqlServer final : public Engine {
   }
 
   // As through a view or a synonym, which the other database's catalog does not list.
-  bool leaves_its_database(const Batch& batch, const plan::Plan& plan) const {
+  bool leaves_its_database(const Batch& batch, const plan::Plan& plan) {
+    recipe();  // which settles database_
     const auto& name = batch.filtered_table;
     const std::string database = name.size() == 3 ? name.front() : database_.value_or("");
     return batch.changes_database || std::ranges::any_of(plan.nodes, [&](const plan::Node& node) {
