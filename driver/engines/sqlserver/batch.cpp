@@ -172,13 +172,8 @@ class Reader {
   }
 
   void read_dynamic(Range statement, const Call& call) {
-    const auto is_marker = [&](Range argument) {
-      for (std::size_t i = argument.begin; i < argument.end; ++i) {
-        if (tokens().kind(i) == Kind::marker) return true;
-      }
-      return false;
-    };
-    if (outermost() && std::ranges::any_of(call.arguments, is_marker)) {
+    const auto has_marker = [&](Range argument) { return tokens().has_marker(argument); };
+    if (outermost() && std::ranges::any_of(call.arguments, has_marker)) {
       batch_.text_in_parameters = true;
       return batch_.raise_to(Work::query);
     }
